@@ -1,0 +1,1 @@
+"""Check Bayesian calculations symbolically and numerically."""

@@ -1,0 +1,1 @@
+"""The Python interface, and the worker process that holds its deadlines."""

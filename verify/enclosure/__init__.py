@@ -1,0 +1,1 @@
+"""The enclosure route: balls that surely hold a value, in Arb."""

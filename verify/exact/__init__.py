@@ -1,0 +1,1 @@
+"""The exact route: closed forms and proofs, in SymPy."""

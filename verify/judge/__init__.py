@@ -1,0 +1,1 @@
+"""From evidence to verdicts, convergence tables, comparisons and marks."""

@@ -1,0 +1,1 @@
+"""Text to SymPy and back: one grammar, the names in scope, and the size limits."""

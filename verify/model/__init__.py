@@ -1,0 +1,1 @@
+"""What a case means: families, data, measures, quantities, claims and evidence."""

@@ -1,0 +1,1 @@
+"""The reference route: any number of digits by quadrature, in mpmath."""

@@ -1,0 +1,1 @@
+"""Checks for the test suites of integrators and samplers."""
