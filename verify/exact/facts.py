@@ -1,0 +1,386 @@
+"""What follows from the conditions on a case's names: signs, comparisons and whole numbers.
+
+Every answer is certain for all admissible values at which the formula is defined and real.
+A list's name stands for any one of its elements.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache, reduce
+from itertools import combinations
+
+import sympy as sp
+
+from verify.exact import facts_certificates as certificates
+from verify.exact.facts_certificates import Inequality, Polynomial, atoms, degree, polynomial
+from verify.exact.facts_functions import Lemma, bounds, for_whole_lists, function_signs, lemma, ordering
+from verify.exact.facts_signs import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    OF_RELATION,
+    POSITIVE,
+    ZERO,
+    Signs,
+    of_product,
+    of_sum,
+)
+from verify.language import held
+from verify.language.functions import Indicator
+from verify.language.lists import Greatest, Least, Length, Product, Total, anchor, open_lists
+from verify.model.balls import enclose
+from verify.model.evidence import Enclosure
+
+# The most inequalities that are multiplied together, by the degree sought; more would take many milliseconds.
+_MAX_MULTIPLIED = {2: 14, 3: 7, 4: 5}
+_PRECISIONS = (64, 512, 4096)
+_WHOLE_FOR_WHOLE = (
+    sp.Add,
+    sp.Mul,
+    sp.Abs,
+    sp.Min,
+    sp.Max,
+    sp.binomial,
+    sp.factorial,
+    Total,
+    Product,
+    Least,
+    Greatest,
+)
+
+
+class Facts:
+    """The consequences of `conditions`: relations, their conjunctions, and `Contains(n, Integers)`."""
+
+    def __init__(self, conditions: Iterable[sp.Basic] = ()) -> None:
+        members = (member for each in conditions for member in sp.And.make_args(each) if member != sp.true)
+        self.conditions: tuple[sp.Basic, ...] = tuple(dict.fromkeys(members))
+        self._whole = {
+            each.args[0]
+            for each in self.conditions
+            if isinstance(each, sp.Contains) and each.args[1] == sp.Integers
+        }
+        self._signs: dict[sp.Expr, Signs] = {}
+        self._lemmas: dict[sp.Expr, list[Inequality]] = {}
+        self._simplified: dict[sp.Basic, sp.Basic] = {}
+
+    def given(self, *more: sp.Basic) -> Facts:
+        return _shared((*self.conditions, *more))
+
+    def holds(self, condition: sp.Basic | bool) -> bool | None:
+        """True if `condition` always holds, False if it never does, and None if that is not known."""
+        if condition in (sp.true, sp.false):
+            return bool(condition)
+        if isinstance(condition, sp.Rel):
+            possible, wanted = self.order(condition.lhs, condition.rhs), OF_RELATION[condition.rel_op]
+            return True if possible <= wanted else False if possible.isdisjoint(wanted) else None
+        if isinstance(condition, sp.And | sp.Or):
+            decisive, answers = isinstance(condition, sp.Or), set(map(self.holds, condition.args))
+            return decisive if decisive in answers else None if None in answers else not decisive
+        if isinstance(condition, sp.Not):
+            answer = self.holds(condition.args[0])
+            return None if answer is None else not answer
+        if isinstance(condition, sp.Contains) and condition.args[1] == sp.Integers:
+            return self.is_integer(condition.args[0]) or None
+        return None
+
+    def is_integer(self, expression: sp.Expr) -> bool:
+        """True only if `expression` is surely a whole number."""
+        if expression.is_Integer or expression in self._whole:
+            return True
+        if isinstance(expression, _WHOLE_FOR_WHOLE):
+            return all(map(self.is_integer, expression.args))
+        if expression.is_Pow:
+            return all(map(self.is_integer, expression.args)) and self.is_nonnegative(expression.exp)
+        return isinstance(expression, sp.floor | sp.ceiling | sp.sign | Indicator | Length)
+
+    def is_positive(self, expression: sp.Expr) -> bool:
+        return self.signs(expression) <= POSITIVE
+
+    def is_nonnegative(self, expression: sp.Expr) -> bool:
+        return self.signs(expression) <= NONNEGATIVE
+
+    def is_nonzero(self, expression: sp.Expr) -> bool:
+        return self.signs(expression) <= NONZERO
+
+    def order(self, left: sp.Expr, right: sp.Expr) -> Signs:
+        """The signs that left - right may take. Either may be infinite."""
+        if left == right:
+            return ZERO
+        for side, sign in ((left, 1), (right, -1)):
+            if side in (sp.oo, -sp.oo):
+                return frozenset([sign if side == sp.oo else -sign])
+        return self.signs(left - right)
+
+    def signs(self, expression: sp.Expr) -> Signs:
+        """The signs that `expression` may take: a subset of {-1, 0, 1}."""
+        if expression.is_Rational:
+            return frozenset([(expression.p > 0) - (expression.p < 0)])
+        if expression not in self._signs:
+            self._signs[expression] = self._find_signs(expression)
+        return self._signs[expression]
+
+    def simplified(self, expression: sp.Basic) -> sp.Basic:
+        """`expression` with powers and logs of products split, and its cases settled, as the facts allow."""
+        if not expression.args:
+            return expression
+        if expression not in self._simplified:
+            arguments = [self.simplified(argument) for argument in expression.args]
+            node = expression if tuple(arguments) == expression.args else held.rebuild(expression, arguments)
+            self._simplified[expression] = self._simplify_node(node)
+        return self._simplified[expression]
+
+    def _find_signs(self, expression: sp.Expr) -> Signs:
+        if expression.is_infinite:
+            return self.order(expression, sp.S.Zero) if expression in (sp.oo, -sp.oo) else ANY
+        possible = self._by_structure(expression)
+        if len(possible) > 1 and expression.is_number:
+            return _constant_signs(expression) & possible or ANY
+        for narrow in (self._by_combination, self._by_factoring, self._by_products):
+            if len(possible) > 1:
+                possible = narrow(expression, possible)
+        if len(possible) > 1 and (expression in self._nonzero or -expression in self._nonzero):
+            possible -= ZERO
+        # No sign is left only where the conditions contradict each other.
+        return possible or ANY
+
+    def _by_structure(self, expression: sp.Expr) -> Signs:
+        if expression.is_Mul:
+            return reduce(of_product, map(self.signs, expression.args))
+        if expression.is_Add:
+            return reduce(of_sum, map(self.signs, expression.args))
+        if expression.is_Pow:
+            return self._power_signs(*expression.args)
+        if expression.is_Symbol:
+            return POSITIVE if expression.is_positive else ANY
+        return function_signs(expression, self.signs)
+
+    def _power_signs(self, base: sp.Expr, exponent: sp.Expr) -> Signs:
+        of_base, of_exponent = self.signs(base), self.signs(exponent)
+        possible = of_base & POSITIVE
+        if 0 in of_base:
+            possible |= {1 - sign for sign in of_exponent & NONNEGATIVE}
+        if -1 in of_base:
+            possible |= {(-1) ** (exponent.p % 2)} if exponent.is_Integer else self._parities(exponent)
+        return possible or ANY
+
+    def _parities(self, exponent: sp.Expr) -> Signs:
+        """The signs of a negative number's power. Its roots are not real, and so do not count."""
+        return POSITIVE if exponent.is_Rational or self.is_integer(exponent / 2) else NONZERO
+
+    def _by_combination(self, expression: sp.Expr, possible: Signs) -> Signs:
+        return self._excluding(expression, possible, self._relevant(expression))
+
+    def _by_factoring(self, expression: sp.Expr, possible: Signs) -> Signs:
+        if not expression.is_Add:
+            return possible
+        numerator, denominator = expression.as_numer_denom()
+        if denominator.free_symbols:
+            return possible & of_product(self.signs(numerator), self.signs(denominator) - ZERO)
+        terms = polynomial(expression)
+        if degree(terms) < 2:
+            return possible
+        content, factors = certificates.factored(terms)
+        if len(factors) == 1 and factors[0][1] == 1:
+            return possible
+        each = (self._power_signs(factor, sp.Integer(k)) for factor, k in factors)
+        return possible & reduce(of_product, each, frozenset([1 if content > 0 else -1]))
+
+    def _by_products(self, expression: sp.Expr, possible: Signs) -> Signs:
+        if not expression.is_Add:
+            return possible
+        terms, known = polynomial(expression), self._relevant(expression)
+        most = max([degree(terms), *(degree(each.polynomial) for each in known)])
+        factors = [each for each in known if degree(each.polynomial) < most]
+        if len(factors) > _MAX_MULTIPLIED.get(most, 0):
+            return possible
+        return self._excluding(expression, possible, known + certificates.products(factors, most))
+
+    def _excluding(self, expression: sp.Expr, possible: Signs, known: list[Inequality]) -> Signs:
+        """`possible`, less the signs that contradict what is known."""
+        terms = polynomial(expression)
+        for sign in possible - ZERO:
+            supposed = {monomial: sign * coefficient for monomial, coefficient in terms.items()}
+            if len(possible) > 1 and certificates.contradictory([*known, Inequality(supposed, True)]):
+                possible -= {sign}
+        if 0 in possible and len(possible) == 2:
+            opposed = {monomial: -sum(possible) * coefficient for monomial, coefficient in terms.items()}
+            if certificates.contradictory([*known, Inequality(opposed, False)]):
+                possible -= ZERO
+        return possible
+
+    def _relevant(self, expression: sp.Expr) -> list[Inequality]:
+        """The conditions and lemmas that share atoms with `expression`, directly or through each other."""
+        terms = polynomial(expression)
+        known = [each for atom in atoms(terms) - {expression} for each in self._about(atom)]
+        if expression.is_Add:
+            known += self._inequalities(self._between(terms))
+        reached = atoms(terms).union(*(atoms(each.polynomial) for each in known))
+        waiting = self._stated
+        while joined := [each for each, among in waiting if not reached.isdisjoint(among)]:
+            waiting = [(each, among) for each, among in waiting if reached.isdisjoint(among)]
+            reached = reached.union(*(atoms(each.polynomial) for each in joined))
+            known += joined
+        return list({(frozenset(each.polynomial.items()), each.strict): each for each in known}.values())
+
+    def _about(self, atom: sp.Expr) -> list[Inequality]:
+        if atom not in self._lemmas:
+            lemmas = [*lemma(atom, self._by_structure(atom)), *bounds(atom, self.signs)]
+            if atom.is_number:
+                lemmas = list(_constant_bounds(atom))
+            self._lemmas[atom] = self._inequalities(lemmas)
+        return self._lemmas[atom]
+
+    def _between(self, terms: Polynomial) -> Iterator[Lemma]:
+        """The signs of the monomials, and the order of values of one monotone function."""
+        for monomial in terms:
+            if degree({monomial: 1}) > 1:
+                each = [self._power_signs(atom, sp.Integer(k)) for atom, k in monomial]
+                yield from lemma(sp.Mul(*(atom**k for atom, k in monomial)), reduce(of_product, each))
+        for first, second in combinations([atom for atom in atoms(terms) if atom.args], 2):
+            if (order := ordering(first, second, self.signs)) != ANY:
+                yield from lemma(first - second, order)
+
+    def _inequalities(self, lemmas: Iterable[Lemma]) -> list[Inequality]:
+        """A positive whole number is at least 1."""
+        return [
+            Inequality(polynomial(value - 1), False)
+            if strict and self.is_integer(value)
+            else Inequality(polynomial(value), strict)
+            for value, strict in lemmas
+        ]
+
+    @cached_property
+    def _relations(self) -> list[sp.Rel]:
+        return [each for each in self.conditions if isinstance(each, sp.Rel) and not each.has(sp.oo, -sp.oo)]
+
+    @cached_property
+    def _nonzero(self) -> set[sp.Expr]:
+        return {each.lhs - each.rhs for each in self._relations if each.rel_op == "!="}
+
+    @cached_property
+    def _stated(self) -> list[tuple[Inequality, set[sp.Expr]]]:
+        """The conditions as inequalities, with what they say of whole lists and of their own atoms."""
+        simpler = _shared(tuple(each for each in self.conditions if _is_plain(each)))
+        lemmas: list[Lemma] = []
+        for relation in self._relations:
+            value, signs = relation.lhs - relation.rhs, OF_RELATION[relation.rel_op]
+            if not _is_plain(relation):
+                signs &= simpler.signs(value)
+                if (parts := value.as_numer_denom())[1].free_symbols and len(
+                    below := simpler.signs(parts[1])
+                ) == 1:
+                    lemmas += lemma(parts[0], of_product(signs, below))
+            lemmas += lemma(value, signs)
+            for name in open_lists(value):
+                lemmas += lemma(Length(name) - Length(anchor(value)), ZERO)
+        lemmas = [(value - 1, False) if s and self.is_integer(value) else (value, s) for value, s in lemmas]
+        lemmas += [(whole, strict) for value, strict in lemmas for whole in for_whole_lists(value)]
+        known = self._inequalities(lemmas)
+        for atom in set().union(*(atoms(each.polynomial) for each in known)):
+            if (
+                isinstance(atom, Length)
+                or atom.is_number
+                or (simpler.conditions != self.conditions and atom.args)
+            ):
+                known += simpler._about(atom)
+        return [(each, atoms(each.polynomial)) for each in known]
+
+    def _simplify_node(self, node: sp.Basic) -> sp.Basic:
+        if isinstance(node, sp.Rel | sp.Contains):
+            truth = self.holds(node)
+            return node if truth is None else sp.true if truth else sp.false
+        if node.is_Pow and not node.exp.is_Integer:
+            return self._split_power(*node.args)
+        if isinstance(node, sp.log):
+            return self._split_log(node.args[0])
+        if isinstance(node, sp.Abs):
+            return self._magnitude(node.args[0])
+        if isinstance(node, sp.sign) and len(signs := self.signs(node)) == 1:
+            return sp.Integer(*signs)
+        if isinstance(node, sp.floor | sp.ceiling):
+            whole, rest = sp.sift(sp.Add.make_args(node.args[0]), self.is_integer, binary=True)
+            return sp.Add(*whole) + node.func(sp.Add(*rest))
+        if isinstance(node, sp.Min | sp.Max):
+            beaten, kept = NONNEGATIVE if node.func is sp.Min else NONPOSITIVE, list(node.args)
+            for member in node.args:
+                if any(other != member and self.order(member, other) <= beaten for other in kept):
+                    kept.remove(member)
+            return node if len(kept) == len(node.args) else node.func(*kept)
+        return node
+
+    def _magnitude(self, value: sp.Expr) -> sp.Expr:
+        if self.is_nonnegative(value):
+            return value
+        if self.is_nonnegative(-value):
+            return -value
+        return sp.Mul(*map(self._magnitude, value.args)) if value.is_Mul else sp.Abs(value)
+
+    def _split_power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        if base.is_Mul:
+            # A factor that may be zero leaves the sign of the others open, unless all are known.
+            known = self.is_nonnegative if all(map(self.is_nonnegative, base.args)) else self.is_positive
+            apart, rest = sp.sift(base.args, known, binary=True)
+            if apart:
+                return sp.Mul(
+                    *(self._split_power(f, exponent) for f in apart), held.power(sp.Mul(*rest), exponent)
+                )
+        elif isinstance(base, sp.exp):
+            return held.exp(base.args[0] * exponent)
+        elif base.is_Pow and (self.is_nonnegative(base.base) or base.exp.is_even):
+            return self._split_power(self._magnitude(base.base), base.exp * exponent)
+        return held.power(base, exponent)
+
+    def _split_log(self, value: sp.Expr) -> sp.Expr:
+        if value.is_Mul:
+            apart, rest = sp.sift(value.args, self.is_nonnegative, binary=True)
+            if apart:
+                return sp.Add(*map(self._split_log, apart), sp.log(sp.Mul(*rest)))
+        elif isinstance(value, sp.exp):
+            return value.args[0]
+        elif isinstance(value, sp.Pow | held.HeldPower):
+            base, exponent = value.args
+            if self.is_positive(base) or (self.is_nonnegative(base) and self.is_nonzero(exponent)):
+                return exponent * self._split_log(base)
+        return sp.log(value)
+
+
+@lru_cache(maxsize=512)
+def _shared(conditions: tuple[sp.Basic, ...]) -> Facts:
+    return Facts(conditions)
+
+
+def _is_plain(condition: sp.Basic) -> bool:
+    """Whether `condition` is one that can be used without first knowing the sign of something else."""
+    if not isinstance(condition, sp.Rel):
+        return True
+    if condition.rel_op == "!=" or condition.has(sp.oo, -sp.oo):
+        return False
+    return all(atom.is_Symbol or atom.is_number for atom in atoms(polynomial(condition.lhs - condition.rhs)))
+
+
+def _constant_signs(constant: sp.Expr) -> Signs:
+    for bits in _PRECISIONS:
+        if not isinstance(found := enclose(constant, bits), Enclosure):
+            continue
+        for signs, holds in (
+            (POSITIVE, found.ball > 0),
+            (NEGATIVE, found.ball < 0),
+            (ZERO, found.ball.is_zero()),
+        ):
+            if holds:
+                return signs
+    return ANY
+
+
+def _constant_bounds(constant: sp.Expr) -> Iterator[Lemma]:
+    """Rational bounds on an irrational constant."""
+    yield from lemma(constant, _constant_signs(constant))
+    if isinstance(found := enclose(constant, _PRECISIONS[0]), Enclosure):
+        for side, end in ((1, found.ball.lower()), (-1, found.ball.upper())):
+            mantissa, exponent = map(int, end.man_exp())
+            if abs(exponent) < _PRECISIONS[-1]:
+                yield side * (constant - mantissa * sp.Integer(2) ** exponent), False
