@@ -1,0 +1,96 @@
+"""Formulas and measures as vectorised functions that take one array a variable.
+
+The arrays broadcast together, and the work is done in place, a block at a time. Nothing is generated
+as source code, so no name of a user's is ever run. Where a formula has no real value, the result is NaN.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from flint import arb, ctx
+
+from verify.estimators.constants import BITS
+from verify.estimators.lowering import Lowering
+from verify.estimators.program import Graph, Program
+from verify.language.functions import Indicator
+from verify.model.measure import Kind, Measure, Piece, Span
+
+
+def compile_formula(formula: sp.Basic, variables: Sequence[sp.Symbol]) -> Program:
+    """The value of `formula`; a condition gives 1 or 0."""
+    graph = Graph(len(variables))
+    with ctx.workprec(BITS):
+        return Program(graph, [Lowering(graph, variables).value(formula)])
+
+
+def compile_log_density(measure: Measure, *, centre: Sequence[float] | None = None) -> Program:
+    """The log of the size of the density, and -inf outside the pieces.
+
+    A `centre` near the peak keeps the digits that a very large data set would cancel. A point or a whole
+    number gives its mass, which is added to any density there, so pass pieces of one kind.
+    """
+    lowering = _lowering(measure.variables, centre, multiply_out=False)
+    with ctx.workprec(BITS):
+        parts = lowering.scaled(density_formula(measure), signed=False)
+        return Program(lowering.graph, [lowering.logarithm(parts, signed=False)])
+
+
+@dataclass(frozen=True)
+class ScaledProgram:
+    """`program.run` gives a factor, an exponent, and then each further formula that was asked for.
+
+    The compiled value is `scale * factor * exp(exponent)`.
+    """
+
+    program: Program
+    scale: arb
+
+
+def compile_scaled(
+    formula: sp.Expr,
+    variables: Sequence[sp.Symbol],
+    *,
+    also: Sequence[sp.Basic] = (),
+    centre: Sequence[float] | None = None,
+    signed: bool = True,
+    multiply_out: bool = False,
+) -> ScaledProgram:
+    """`formula` in parts that stay within the range of floats. Unless `signed`, take the factor's size."""
+    lowering = _lowering(variables, centre, multiply_out=multiply_out)
+    with ctx.workprec(BITS):
+        parts = lowering.scaled(formula, signed)
+        outputs = [parts.factor, parts.exponent, *map(lowering.value, also)]
+        return ScaledProgram(Program(lowering.graph, outputs), parts.scale)
+
+
+def density_formula(measure: Measure) -> sp.Expr:
+    """The sum of the pieces, each zero outside its spans."""
+    terms = []
+    for piece in measure.pieces:
+        spans = [_counted_once(piece, axis, measure.pieces) for axis in range(len(piece.spans))]
+        inside = [Indicator(span.contains(x)) for x, span in zip(measure.variables, spans, strict=True)]
+        terms.append(sp.Mul(piece.density, *inside))
+    return sp.Add(*terms)
+
+
+def _counted_once(piece: Piece, axis: int, pieces: Sequence[Piece]) -> Span:
+    """A span with its ends closed, but for one where another piece takes over."""
+    span = piece.spans[axis]
+    if span.kind is not Kind.CONTINUOUS:
+        return span
+    others = [other.spans[axis] for other in pieces if other.spans[axis].kind is Kind.CONTINUOUS]
+    return replace(
+        span,
+        low_open=span.low_open and any(other.high == span.low for other in others),
+        high_open=any(other.low == span.high and not other.low_open for other in others),
+    )
+
+
+def _lowering(variables: Sequence[sp.Symbol], centre: Sequence[float] | None, multiply_out: bool) -> Lowering:
+    point = None
+    if centre is not None:
+        point = {x: sp.Rational(float(value)) for x, value in zip(variables, centre, strict=True)}
+    return Lowering(Graph(len(variables)), variables, multiply_out=multiply_out, centre=point)
