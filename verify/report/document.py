@@ -121,7 +121,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """An image. HTML embeds `data`; Markdown and LaTeX refer to the file `name`, whose suffix is its format."""
+    """HTML embeds `data`; Markdown and LaTeX refer to the file `name`, whose suffix is its format."""
 
     name: str
     data: bytes

@@ -28,11 +28,8 @@ _WIDE = 45
 
 
 def to_latex(document: doc.Document) -> str:
-    title = rf"{{\LARGE\bfseries {escaped(document.title)}\par}}" if document.title else r"\noindent\mbox{}"
-    start = title if document.title or not document.blocks else ""
-    return "\n\n".join(
-        filter(None, [_PREAMBLE, r"\begin{document}", start, _body(document), "\\end{document}\n"])
-    )
+    title = rf"{{\LARGE\bfseries {escaped(document.title)}\par}}" if document.title else ""
+    return "\n".join([_PREAMBLE, _environment("document", [title, _body(document)]), ""])
 
 
 def to_latex_fragment(document: doc.Document) -> str:
@@ -92,7 +89,7 @@ def _chain(chain: doc.Chain) -> str:
     for link in chain.links:
         reason = rf"\\*[0.4ex]{{\small\itshape {_line(link.reason)}}}" if link.reason else ""
         items.append(rf"\item[{_math(link.relation)}] " + _math(link.result, r"\displaystyle ") + reason)
-    return _environment("itemize", items if chain.links else items[:2])
+    return _environment("itemize", items)
 
 
 def _item(item: doc.Item) -> str:

@@ -123,15 +123,7 @@ def _column_widths(rows: Sequence[Sequence[Row]], width: int) -> list[int] | Non
     room = width - _GAP * (len(columns) - 1)
     if sum(widths) <= room:
         return widths
-    least = [
-        max(
-            *(_width(word) for cell in column for word in _words(cell)),
-            *(min(_width(cell), _NARROWEST) for cell in column[1:]),
-            0,
-            0,
-        )
-        for column in columns
-    ]
+    least = [_least_width(column) for column in columns]
     if sum(least) > room:
         return None
     widths = [min(natural, room) for natural in widths]
@@ -139,6 +131,12 @@ def _column_widths(rows: Sequence[Sequence[Row]], width: int) -> list[int] | Non
         widest = max((i for i in range(len(widths)) if widths[i] > least[i]), key=widths.__getitem__)
         widths[widest] -= 1
     return widths
+
+
+def _least_width(column: Sequence[Row]) -> int:
+    """The header may wrap at any space, but a short cell under it is kept whole."""
+    words = [_width(_unindented(word)) for cell in column for word in _words(cell)]
+    return max([0, *words, *(min(_width(cell), _NARROWEST) for cell in column[1:])])
 
 
 def _across(cells: Sequence[Row], widths: Sequence[int], alignments: str) -> Iterator[Row]:
@@ -161,6 +159,10 @@ def _words(row: Row) -> list[Row]:
     return words
 
 
+def _unindented(word: Row) -> Row:
+    return [(text.lstrip(" "), style) for text, style in word]
+
+
 def _wrapped(row: Row, width: int) -> list[Row]:
     if _width(row) <= width:
         return [row] if _joined(row) else []
@@ -168,7 +170,7 @@ def _wrapped(row: Row, width: int) -> list[Row]:
     used = width
     for word in _words(row):
         if used + _width(word) > width:
-            word = [(text.lstrip(" "), style) for text, style in word]
+            word = _unindented(word)
             rows.append([])
             used = 0
         rows[-1] += word
