@@ -1,0 +1,128 @@
+"""Polynomials in one variable, read off a formula without multiplying out its coefficients."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import zip_longest
+from operator import add, mul
+
+import sympy as sp
+from flint import fmpq, fmpq_poly
+
+from verify.language import held
+
+# With names or irrational numbers in its coefficients, a longer polynomial takes SymPy too long.
+MAX_GENERAL_DEGREE = 24
+# FLINT multiplies and integrates a rational polynomial of this degree in some tens of milliseconds.
+MAX_RATIONAL_DEGREE = 2500
+
+Coefficients = list[sp.Expr]
+
+
+def is_natural(exponent: sp.Expr) -> bool:
+    return bool(exponent.is_Integer and exponent.p >= 0)
+
+
+def degree(expression: sp.Expr, t: sp.Symbol) -> int | None:
+    """The degree as written, before any leading terms cancel; None if it is no polynomial."""
+    if expression == t:
+        return 1
+    if not expression.has(t):
+        return 0
+    if expression.is_Pow and is_natural(expression.exp):
+        inner = degree(expression.base, t)
+        return None if inner is None else inner * int(expression.exp)
+    if not (expression.is_Add or expression.is_Mul):
+        return None
+    degrees = [each for argument in expression.args if (each := degree(argument, t)) is not None]
+    if len(degrees) < len(expression.args):
+        return None
+    return max(degrees) if expression.is_Add else sum(degrees)
+
+
+def coefficients(expression: sp.Expr, t: sp.Symbol, most: int = MAX_GENERAL_DEGREE) -> Coefficients | None:
+    """The coefficients from the constant up, for a polynomial of degree at most `most`."""
+    written = degree(expression, t)
+    if written is None or written > most:
+        return None
+    if (rational := rational_polynomial(expression, t)) is not None:
+        return [from_flint(each) for each in rational.coeffs()] or [sp.S.Zero]
+    if written > MAX_GENERAL_DEGREE:
+        return None
+    found = _general(expression, t)
+    while len(found) > 1 and _vanishes(found[-1]):
+        found.pop()
+    return found
+
+
+def rational_polynomial(expression: sp.Expr, t: sp.Symbol) -> fmpq_poly | None:
+    written = degree(expression, t)
+    if written is None or written > MAX_RATIONAL_DEGREE or not _is_rational(expression, t):
+        return None
+    return _rational(expression)
+
+
+def polynomial(terms: Sequence[sp.Expr], at: sp.Expr) -> sp.Expr:
+    return sp.Add(*(c * held.power(at, sp.Integer(k)) for k, c in enumerate(terms)))
+
+
+def derivative(terms: Sequence[sp.Expr]) -> Coefficients:
+    return [k * c for k, c in enumerate(terms)][1:]
+
+
+def about(terms: Sequence[sp.Expr], origin: sp.Expr, side: int = 1) -> Coefficients:
+    """The same polynomial in powers of side * (t - origin)."""
+    shifted = list(terms)
+    if origin != 0:
+        for start in range(len(shifted) - 1):
+            for k in range(len(shifted) - 2, start - 1, -1):
+                shifted[k] += origin * shifted[k + 1]
+    return [c * side**k for k, c in enumerate(shifted)]
+
+
+def product(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> Coefficients:
+    sums: list[list[sp.Expr]] = [[] for _ in range(len(left) + len(right) - 1)]
+    for i, first in enumerate(left):
+        for j, second in enumerate(right):
+            sums[i + j].append(first * second)
+    return [sp.Add(*terms) for terms in sums]
+
+
+def to_flint(number: sp.Rational) -> fmpq:
+    return fmpq(number.p, number.q)
+
+
+def from_flint(number: fmpq) -> sp.Rational:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+def _vanishes(coefficient: sp.Expr) -> bool:
+    return bool(coefficient == 0 or (coefficient.is_Add and sp.expand_mul(coefficient) == 0))
+
+
+def _is_rational(expression: sp.Expr, t: sp.Symbol) -> bool:
+    if expression.is_Add or expression.is_Mul or (expression.is_Pow and is_natural(expression.exp)):
+        return all(_is_rational(argument, t) for argument in expression.args)
+    return bool(expression == t or expression.is_Rational)
+
+
+def _rational(expression: sp.Expr) -> fmpq_poly:
+    if expression.is_Atom:
+        return fmpq_poly([to_flint(expression)] if expression.is_Rational else [0, 1])
+    if expression.is_Pow:
+        return _rational(expression.base) ** int(expression.exp)
+    return reduce(add if expression.is_Add else mul, map(_rational, expression.args))
+
+
+def _general(expression: sp.Expr, t: sp.Symbol) -> Coefficients:
+    if expression == t:
+        return [sp.S.Zero, sp.S.One]
+    if not expression.has(t):
+        return [expression]
+    if expression.is_Pow:
+        return reduce(product, [_general(expression.base, t)] * int(expression.exp))
+    parts = [_general(argument, t) for argument in expression.args]
+    if expression.is_Mul:
+        return reduce(product, parts)
+    return [sp.Add(*terms) for terms in zip_longest(*parts, fillvalue=sp.S.Zero)]

@@ -1,0 +1,1 @@
+"""The identities that the exact route knows, one function each."""
