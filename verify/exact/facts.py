@@ -65,7 +65,7 @@ class Facts:
         }
         self._signs: dict[sp.Expr, Signs] = {}
         self._lemmas: dict[sp.Expr, list[Inequality]] = {}
-        self._simplified: dict[sp.Basic, sp.Basic] = {}
+        self._simplified: dict[tuple[sp.Basic, bool], sp.Basic] = {}
 
     def given(self, *more: sp.Basic) -> Facts:
         return _shared((*self.conditions, *more))
@@ -123,15 +123,26 @@ class Facts:
             self._signs[expression] = self._find_signs(expression)
         return self._signs[expression]
 
+    def settled(self, expression: sp.Basic) -> sp.Basic:
+        """`expression` with its conditions, Abs, Min, Max and floor resolved as far as the facts allow."""
+        return self._rewritten(expression, split=False)
+
     def simplified(self, expression: sp.Basic) -> sp.Basic:
-        """`expression` with powers and logs of products split, and its cases settled, as the facts allow."""
+        """As `settled`, and with powers and logs of products split."""
+        return self._rewritten(expression, split=True)
+
+    def _rewritten(self, expression: sp.Basic, split: bool) -> sp.Basic:
         if not expression.args:
             return expression
-        if expression not in self._simplified:
-            arguments = [self.simplified(argument) for argument in expression.args]
+        if (expression, split) not in self._simplified:
+            arguments = [self._rewritten(argument, split) for argument in expression.args]
             node = expression if tuple(arguments) == expression.args else held.rebuild(expression, arguments)
-            self._simplified[expression] = self._simplify_node(node)
-        return self._simplified[expression]
+            if split and node.is_Pow and not node.exp.is_Integer:
+                node = self._split_power(*node.args)
+            elif split and isinstance(node, sp.log):
+                node = self._split_log(node.args[0])
+            self._simplified[expression, split] = self._settle(node)
+        return self._simplified[expression, split]
 
     def _find_signs(self, expression: sp.Expr) -> Signs:
         if expression.is_infinite:
@@ -289,14 +300,10 @@ class Facts:
                 known += simpler._about(atom)
         return [(each, atoms(each.polynomial)) for each in known]
 
-    def _simplify_node(self, node: sp.Basic) -> sp.Basic:
+    def _settle(self, node: sp.Basic) -> sp.Basic:
         if isinstance(node, sp.Rel | sp.Contains):
             truth = self.holds(node)
             return node if truth is None else sp.true if truth else sp.false
-        if node.is_Pow and not node.exp.is_Integer:
-            return self._split_power(*node.args)
-        if isinstance(node, sp.log):
-            return self._split_log(node.args[0])
         if isinstance(node, sp.Abs):
             return self._magnitude(node.args[0])
         if isinstance(node, sp.sign) and len(signs := self.signs(node)) == 1:

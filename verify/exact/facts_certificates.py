@@ -13,7 +13,9 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from verify.language.held import power
 
 Monomial = frozenset[tuple[sp.Expr, int]]
 Polynomial = dict[Monomial, fmpq]
@@ -89,16 +91,16 @@ def factored(terms: Polynomial) -> tuple[fmpq, list[tuple[sp.Expr, int]]]:
     return content, [(as_expression(factor, generators), int(k)) for factor, k in factors]
 
 
-def as_expression(terms: object, generators: Sequence[sp.Expr]) -> sp.Expr:
-    """A FLINT polynomial as a formula."""
-    return sp.Add(
-        *(
-            sp.Mul(
-                sp.Rational(int(c.p), int(c.q)), *(g ** int(k) for g, k in zip(generators, ks, strict=True))
-            )
-            for ks, c in terms.terms()  # type: ignore[attr-defined]
-        )
-    )
+def rational(number: fmpq) -> sp.Rational:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+def as_expression(flint_polynomial: fmpq_mpoly, generators: Sequence[sp.Expr]) -> sp.Expr:
+    terms = []
+    for powers, coefficient in flint_polynomial.terms():
+        factors = (power(g, sp.Integer(int(k))) for g, k in zip(generators, powers, strict=True) if k)
+        terms.append(sp.Mul(rational(coefficient), *factors))
+    return sp.Add(*terms)
 
 
 def products(inequalities: Sequence[Inequality], most: int) -> list[Inequality]:

@@ -37,6 +37,8 @@ _RANGES = {
     **dict.fromkeys((Phi, InvLogit), (0, 1, True)),
     **dict.fromkeys((BetaCdf, GammaCdf, GammaTail, Indicator), (0, 1, False)),
     sp.erfc: (0, 2, True),
+    sp.asin: (-sp.pi / 2, sp.pi / 2, False),
+    sp.acos: (0, sp.pi, False),
     sp.atan: (-sp.pi / 2, sp.pi / 2, True),
 }
 

@@ -1,0 +1,122 @@
+"""Proofs that two formulas are equal, by cases and a normal form.
+
+A proof covers every admissible value at which both formulas are defined and real. Failing to find one
+shows nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from verify.exact.facts import Facts
+from verify.exact.facts_certificates import factored, polynomial
+from verify.exact.prove_field import OutOfGeneratorsError, TooLargeError
+from verify.exact.prove_normal import NormalForm, UnsettledSignError
+from verify.exact.prove_remainder import is_zero
+from verify.language.functions import Indicator
+from verify.language.held import substitute
+from verify.language.lists import Aggregate, open_lists
+
+# Each level of cases can triple the work.
+_MAX_NESTED_CASES = 6
+_FIELD_SIZES = (24, 96, 768)
+_MAX_PASSES = 4
+_UNDEFINED = (sp.nan, sp.zoo)
+_RELATION_OF_SIGN = {-1: sp.Lt, 0: sp.Eq, 1: sp.Gt}
+
+
+def prove_equal(a: sp.Expr, b: sp.Expr, facts: Facts) -> bool:
+    """True only if algebra shows that a = b under `facts`."""
+    return not (a.has(*_UNDEFINED) or b.has(*_UNDEFINED)) and (a == b or _vanishes(a - b, facts, 0))
+
+
+def cases(value: sp.Expr, facts: Facts) -> Iterator[Facts]:
+    """`facts` with each sign that `value`, or a factor of it, may take; the case of zero comes last."""
+    value = _open_factor(value, facts)
+    for sign in sorted(facts.signs(value), key=abs, reverse=True):
+        narrowed = facts.given(_RELATION_OF_SIGN[sign](value, 0, evaluate=False))
+        pinned = sign and narrowed.signs(value - sign) == {0}
+        yield narrowed.given(sp.Eq(value, sign, evaluate=False)) if pinned else narrowed
+
+
+def _open_factor(value: sp.Expr, facts: Facts) -> sp.Expr:
+    """An irreducible factor of unknown sign, since cases of that can be solved for a name."""
+    if value.is_Add:
+        above, below = value.as_numer_denom()
+        parts = [above, below] if below.free_symbols else [f for f, _ in factored(polynomial(value))[1]]
+    else:
+        parts = value.args if value.is_Mul else [value.base] if value.is_Pow else []
+    part = next((part for part in parts if part.free_symbols and len(facts.signs(part)) > 1), value)
+    return part if part == value else _open_factor(part, facts)
+
+
+def deciding_value(expression: sp.Basic, facts: Facts) -> sp.Expr | None:
+    """A value of unknown sign on which a piecewise part of `expression` turns. Conditions come first."""
+    nodes = list(sp.postorder_traversal(expression))
+    values = [node.lhs - node.rhs for node in nodes if isinstance(node, sp.Rel)]
+    for node in nodes:
+        if isinstance(node, sp.Min | sp.Max):
+            values += [node.args[0] - other for other in node.args[1:]]
+        elif isinstance(node, sp.Abs | sp.sign):
+            values += node.args
+    for value in values:
+        is_free = value.free_symbols and value.free_symbols <= expression.free_symbols
+        if is_free and not open_lists(value) and len(facts.signs(value)) > 1:
+            return value
+    return None
+
+
+def solved(value: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    """One name or list statistic in terms of the rest, given that `value` is 0; empty if none is linear."""
+    for monomial, coefficient in sorted(polynomial(value).items(), key=str):
+        (atom, power), *others = monomial or [(sp.S.One, 0)]
+        if power == 1 and not others and isinstance(atom, sp.Symbol | Aggregate):
+            rest = sp.expand_mul(atom - value * int(coefficient.q) / int(coefficient.p))
+            if not rest.has(atom):
+                return {atom: rest}
+    return {}
+
+
+def _with_equalities(expression: sp.Expr, facts: Facts) -> sp.Expr:
+    zeros = [each.lhs - each.rhs for each in facts.conditions if isinstance(each, sp.Eq)]
+    while zeros:
+        if not open_lists(value := zeros.pop()) and (known := solved(value)):
+            expression, *zeros = (substitute(each, known) for each in (expression, *zeros))
+    return expression
+
+
+def _vanishes(difference: sp.Expr, facts: Facts, depth: int) -> bool:
+    """In a case where the formulas are undefined throughout, there is nothing to prove."""
+    difference = _with_equalities(facts.settled(difference), facts)
+    if difference == 0:
+        return True
+    if difference.has(*_UNDEFINED):
+        return depth > 0 and not difference.has(Indicator, sp.Piecewise)
+    try:
+        if (value := deciding_value(difference, facts)) is None:
+            return _normal_form_vanishes(difference, facts)
+    except UnsettledSignError as unsettled:
+        value = unsettled.value
+    except ZeroDivisionError:
+        return depth > 0
+    except TooLargeError:
+        return False
+    return depth < _MAX_NESTED_CASES and all(
+        _vanishes(difference, case, depth + 1) for case in cases(value, facts)
+    )
+
+
+def _normal_form_vanishes(difference: sp.Expr, facts: Facts) -> bool:
+    for size in _FIELD_SIZES:
+        form = NormalForm(size, facts)
+        try:
+            for _ in range(_MAX_PASSES):
+                remainder = form.essence(form.afresh(difference).above)
+                if remainder.is_zero() or not form.outdated:
+                    break
+            return is_zero(form, remainder)
+        except OutOfGeneratorsError:
+            continue
+    return False
