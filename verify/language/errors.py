@@ -1,4 +1,4 @@
-"""The one error that bad input raises."""
+"""The errors that a caller can meet. All bad input raises the first."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class CaseError(ValueError):
     def within(self, place: str) -> CaseError:
         """The same error, with an outer place (a file, a key, a row) named in front."""
         full = f"{place}: {self.place}" if self.place else place
-        return CaseError(self.message, self.text, self.position, full)
+        return type(self)(self.message, self.text, self.position, full)
 
     def __str__(self) -> str:
         head = f"{self.place}: {self.message}" if self.place else self.message
@@ -33,6 +33,25 @@ class CaseError(ValueError):
         line = before + self.text[self.position : end] + ("..." if end < len(self.text) else "")
         line = "".join(char if char.isprintable() else " " for char in line)
         return f"{head}\n  {line}\n  {' ' * len(before)}^"
+
+
+class UnsupportedError(CaseError):
+    """Sound input that is beyond the toolkit. A claim that meets this is undecided, not unreadable."""
+
+
+class DeadlineError(TimeoutError):
+    """The work was not done in the time allowed."""
+
+
+class FaultError(RuntimeError):
+    """A fault of the toolkit's own. `details` holds the traceback, for a bug report."""
+
+    def __init__(self, message: str, details: str = "") -> None:
+        super().__init__(message, details)
+        self.details = details
+
+    def __str__(self) -> str:
+        return f"a fault in bayes-verify, not in your input: {self.args[0]}"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -8,11 +8,12 @@ so what is left inside are the sufficient statistics: `total((y - mu)^2)` become
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import sympy as sp
 
 from verify.language.functions import RealFunction
-from verify.language.held import exp, power
+from verify.language.held import exp, power, substitute
 
 # Multiplying out stops here; beyond it a summand stays whole, which is slower but as right.
 _MAX_TERMS = 64
@@ -61,6 +62,11 @@ def open_lists(expression: sp.Basic) -> frozenset[ListName]:
     if isinstance(expression, Aggregate):
         return frozenset()
     return frozenset().union(*map(open_lists, expression.args))
+
+
+def substitute_open(expression: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """As `substitute`, but an aggregate such as `mean(x)` still means the whole list."""
+    return substitute(expression, {**{node: node for node in expression.atoms(Aggregate)}, **values})
 
 
 def anchor(expression: sp.Basic) -> ListName:

@@ -77,3 +77,18 @@ def placeholder(task: Task) -> Placeholder:
     stand_in = Placeholder(type(task).__name__, real=True)
     stand_in.task = task
     return stand_in
+
+
+def is_numeric(task: Task) -> bool:
+    """Whether every name in the task has a value, as the numeric routes need."""
+    return not task.measure.free_names and all(
+        formula.free_symbols <= set(task.measure.variables) for formula in _formulas(task)
+    )
+
+
+def _formulas(task: Task) -> tuple[sp.Expr, ...]:
+    if isinstance(task, Integral):
+        return task.weight, task.window.low, task.window.high
+    if isinstance(task, Modes):
+        return ()
+    return (task.value if isinstance(task, MarginalDensity) else task.level,)
