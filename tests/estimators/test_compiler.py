@@ -141,3 +141,11 @@ def test_scipy_is_not_imported_for_elementary_functions():
         "x = sp.Symbol('x'); compile_formula(x**50 * sp.exp(-x), [x])(1.0); sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("size", [0.5, 600.0, 1e15, 1e26])
+def test_ratios_of_gamma_functions_keep_their_digits(size):
+    ratio = sp.beta(x + 2, y + 1, evaluate=False) / sp.beta(x, y, evaluate=False)
+    a, b = size, 3 * size
+    expected = a * (a + 1) * b / ((a + b) * (a + b + 1) * (a + b + 2))
+    assert compile_formula(ratio, [x, y])(a, b) == pytest.approx(expected, rel=1e-12)

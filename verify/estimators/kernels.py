@@ -13,6 +13,10 @@ from verify.estimators.program import BLOCK, Array, Kernel, Program
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, InvLogit, Phi
 from verify.model.data import Rows
 
+# From here on, two terms of Stirling's series give every bit of a float.
+_STIRLING_FROM = 500.0
+Expm1 = sp.Function("Expm1", real=True)
+
 
 def _writing(function: Callable[..., Any]) -> Kernel:
     """The kernel for a function that returns a new array."""
@@ -23,16 +27,31 @@ def _writing(function: Callable[..., Any]) -> Kernel:
     return kernel
 
 
+def _scipy() -> Any:
+    return importlib.import_module("scipy.special")
+
+
 def _special(name: str, *order: int) -> Kernel:
     """A function of `scipy.special`; `order` gives the positions of its arguments among ours."""
 
     def function(*operands: Array) -> Any:
         arguments = [operands[index] for index in order] or operands
-        return getattr(importlib.import_module("scipy.special"), name)(*arguments)
+        return getattr(_scipy(), name)(*arguments)
 
     return _writing(function)
 
 
+def _log_rising(z: Array, k: Array) -> Any:
+    """log|gamma(z + k)/gamma(z)|; for a large z, by Stirling's series with its large terms cancelled."""
+    end = z + k
+    direct, large = _scipy().gammaln(end) - _scipy().gammaln(z), np.minimum(z, end) > _STIRLING_FROM
+    if not large.any():
+        return direct
+    tail = (1 / end - 1 / z) / 12 - (1 / (end * end * end) - 1 / (z * z * z)) / 360
+    return np.where(large, (z - 0.5) * np.log1p(k / z) + k * (np.log(end) - 1) + tail, direct)
+
+
+log_rising = _writing(_log_rising)
 where = _writing(np.where)
 log_abs_gamma = _special("gammaln")
 gamma_sign = _writing(lambda z: np.where((z > 0) | (np.floor(z) % 2 == 0), 1.0, -1.0))
@@ -42,6 +61,7 @@ log_abs_1p = _writing(lambda z: np.log1p(np.maximum(z, -2 - z)))
 times_or_zero = _writing(lambda a, b: np.where(a == 0, 0.0, a * b))
 
 KERNELS: dict[type, Kernel] = {
+    Expm1: np.expm1,
     sp.sin: np.sin,
     sp.cos: np.cos,
     sp.tan: np.tan,
@@ -100,7 +120,7 @@ FOLDS: dict[type, Kernel] = {
 LOG_KERNELS: dict[type, Kernel] = {
     InvLogit: _writing(lambda z: np.minimum(z, 0) - np.log1p(np.exp(-np.abs(z)))),
     Phi: _special("log_ndtr"),
-    sp.erfc: _writing(lambda z: np.log(2) + importlib.import_module("scipy.special").log_ndtr(-z * 2**0.5)),
+    sp.erfc: _writing(lambda z: np.log(2) + _scipy().log_ndtr(-z * 2**0.5)),
     sp.cosh: _writing(lambda z: np.abs(z) + np.log1p(np.exp(-2 * np.abs(z))) - np.log(2)),
 }
 
@@ -119,6 +139,14 @@ REWRITES: dict[type, Callable[..., sp.Expr]] = {
     sp.harmonic: lambda z: sp.polygamma(0, z + 1) + sp.EulerGamma,
     sp.lowergamma: lambda a, z: GammaCdf(z, a) * sp.gamma(a, evaluate=False),
     sp.uppergamma: lambda a, z: GammaTail(z, a) * sp.gamma(a, evaluate=False),
+}
+
+# 1 - f(z), in a form that keeps its digits where f(z) is near 1.
+COMPLEMENTS: dict[type, Callable[[sp.Expr], sp.Expr]] = {
+    sp.exp: lambda z: -Expm1(z),
+    sp.erf: sp.erfc,
+    InvLogit: lambda z: InvLogit(-z),
+    Phi: lambda z: Phi(-z),
 }
 
 # Each as a product of gamma functions: pairs of an argument and a power.

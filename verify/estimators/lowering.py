@@ -7,20 +7,21 @@ parts each overflow, is still in reach of floats.
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
 
 import numpy as np
 import sympy as sp
 from flint import arb
 
 from verify.estimators import kernels
+from verify.estimators.centre import Centre
 from verify.estimators.constants import ball, to_float
 from verify.estimators.program import Graph, Operand, Program
 from verify.language.errors import CaseError
 from verify.language.functions import Indicator
-from verify.language.held import substitute
+from verify.language.lists import ListName
 from verify.model.data import RowSum
 
 # Up to this power, multiplying out is faster than a logarithm and as accurate.
@@ -59,7 +60,7 @@ class Lowering:
         self.graph = graph
         self._variables = tuple(variables)
         self._multiply_out = multiply_out
-        self._centre = centre
+        self._centre = Centre(graph, centre or {}, self.value)
         self._uncentred = Lowering(graph, variables, multiply_out=multiply_out) if centre else self
         self._values: dict[sp.Basic, Operand] = dict(zip(variables, graph.inputs, strict=True))
 
@@ -73,11 +74,11 @@ class Lowering:
         graph, kind = self.graph, type(formula)
         if _is_constant(formula):
             return Scaled(ball(formula))
-        if kind in kernels.REWRITES:
-            return self.scaled(kernels.REWRITES[kind](*formula.args), signed)
+        if (rewritten := _rewritten(formula)) is not None:
+            return self.scaled(rewritten, signed)
         if formula.is_Mul or kind is Indicator:
             return self._product(sp.Mul.make_args(formula), signed)
-        if formula.is_Add and _is_steep(formula) and not _expm1_form(formula):
+        if formula.is_Add and _is_steep(formula):
             return self._sum(formula.args)
         if kind is sp.exp:
             return self._exponential(formula.args[0])
@@ -86,8 +87,7 @@ class Lowering:
         if kind in kernels.LOG_KERNELS:
             return Scaled(exponent=graph.apply(kernels.LOG_KERNELS[kind], self.value(formula.args[0])))
         if kind in kernels.GAMMA_RATIOS:
-            parts = kernels.GAMMA_RATIOS[kind](*formula.args)
-            return self._together([self._gamma(argument, power, signed) for argument, power in parts])
+            return self._gammas(_gamma_powers(formula), signed)
         if self._multiply_out:
             return Scaled(factor=self.value(formula))
         return self._logged(formula, 1.0, signed)
@@ -108,12 +108,12 @@ class Lowering:
             return float(bool(formula))
         if isinstance(formula, sp.Expr) and (_is_constant(formula) or formula.is_Symbol):
             return to_float(formula)
-        if kind in kernels.REWRITES:
-            return self.value(kernels.REWRITES[kind](*formula.args))
+        if (rewritten := _rewritten(formula)) is not None:
+            return self.value(rewritten)
         if kind in kernels.KERNELS:
             return graph.apply(kernels.KERNELS[kind], *map(self.value, formula.args))
         if kind in kernels.FOLDS:
-            return reduce(lambda a, b: graph.apply(kernels.FOLDS[kind], a, b), map(self.value, formula.args))
+            return graph.fold(kernels.FOLDS[kind], [self.value(argument) for argument in formula.args])
         if kind is Indicator:
             return self.value(formula.args[0])
         if kind is sp.log:
@@ -130,12 +130,10 @@ class Lowering:
 
     def _sum_value(self, formula: sp.Expr) -> Operand:
         graph = self.graph
-        if form := _expm1_form(formula):
-            return graph.product(to_float(form[0]), graph.apply(np.expm1, self.value(form[1])))
         constants, varying = sp.sift(formula.args, _is_constant, binary=True)
         negated, added = sp.sift(varying, lambda term: term.as_coeff_Mul()[0] == -1, binary=True)
         total = graph.sum(to_float(sp.Add(*constants)), *map(self.value, added))
-        return reduce(lambda rest, term: graph.apply(np.subtract, rest, self.value(-term)), negated, total)
+        return graph.fold(np.subtract, [total, *(self.value(-term) for term in negated)])
 
     def _product_value(self, formula: sp.Expr) -> Operand:
         graph = self.graph
@@ -195,7 +193,8 @@ class Lowering:
 
     def _product(self, factors: Sequence[sp.Expr], signed: bool) -> Scaled:
         indicators, others = sp.sift(factors, lambda factor: isinstance(factor, Indicator), binary=True)
-        whole = self._together([self.scaled(factor, signed) for factor in others])
+        gammas = self._gammas([pair for factor in others for pair in _gamma_powers(factor)], signed)
+        whole = self._together([gammas, *(self.scaled(f, signed) for f in others if not _gamma_powers(f))])
         if whole.exponent != 0.0:
             whole = replace(whole, exponent=self._masked(indicators, whole.exponent, -math.inf))
             if whole.factor == 1.0:
@@ -210,14 +209,13 @@ class Lowering:
             return Scaled(top)
         # A term that is negligible at the centre has its mass elsewhere, where centring would lose digits.
         parts = [
-            self._uncentred.scaled(term) if self._centre and _log(part.scale / top) < -_LARGE else part
+            self._uncentred.scaled(term) if self._centre.point and _log(part.scale / top) < -_LARGE else part
             for term, part in zip(terms, parts, strict=True)
         ]
         if all(part.exponent == 0.0 for part in parts):
             return Scaled(top, graph.sum(*(graph.product(float(p.scale / top), p.factor) for p in parts)))
         exponents = [graph.sum(_log(part.scale / top), part.exponent) for part in parts]
-        greatest = reduce(lambda a, b: graph.apply(np.maximum, a, b), exponents, -_HUGE)
-        greatest = graph.apply(np.minimum, greatest, _HUGE)
+        greatest = graph.apply(np.minimum, graph.fold(np.maximum, [-_HUGE, *exponents]), _HUGE)
         shares = [graph.apply(np.exp, graph.apply(np.subtract, e, greatest)) for e in exponents]
         signed_shares = [
             graph.product(_sign(p.scale), p.factor, s) for p, s in zip(parts, shares, strict=True)
@@ -229,9 +227,9 @@ class Lowering:
         for term in sp.Add.make_args(argument):
             if _is_constant(term):
                 level += ball(term)
-            elif abs(start := self._at_centre(term)) > _LARGE:
+            elif abs(start := self._centre.value(term)) > _LARGE:
                 level += start
-                exponents.append(self._change(term))
+                exponents.append(self._centre.change(term))
             else:
                 exponents.append(self.value(term))
         return Scaled(level.exp(), exponent=self.graph.sum(*exponents))
@@ -242,7 +240,7 @@ class Lowering:
             if base.is_negative:
                 return Scaled(factor=self._power_value(base, exponent))
             term = exponent * sp.log(base, evaluate=False)
-            if abs(self._at_centre(term)) > _LARGE:
+            if abs(self._centre.value(term)) > _LARGE:
                 return self._exponential(term)
             logged = self._uncentred.value(sp.log(base, evaluate=False))
             return Scaled(exponent=graph.apply(kernels.times_or_zero, self.value(exponent), logged))
@@ -267,55 +265,43 @@ class Lowering:
         """`formula` as its sign and the log of its size, accurate enough to be raised to `power`."""
         graph = self.graph
         sign = graph.apply(np.sign, self.value(formula)) if signed else 1.0
-        if abs(power) > _LARGE and abs(start := self._at_centre(formula)) > 0:
-            ratio = graph.product(float(1 / start), self._change(formula))
+        if abs(power) > _LARGE and abs(start := self._centre.value(formula)) > 0:
+            ratio = graph.product(float(1 / start), self._centre.change(formula))
             return Scaled(abs(start), sign, graph.apply(kernels.log_abs_1p, ratio))
         if abs(power) > _LARGE and formula.as_coeff_Add()[0] == 1:
             return Scaled(arb(1), sign, graph.apply(kernels.log_abs_1p, self.value(formula - 1)))
         return Scaled(arb(1), sign, graph.apply(np.log, graph.apply(np.abs, self.value(formula))))
 
-    def _gamma(self, argument: sp.Expr, power: int, signed: bool) -> Scaled:
-        if _is_constant(argument):
-            return Scaled(ball(argument).gamma() ** power)
-        graph, z = self.graph, self.value(argument)
-        sign = graph.apply(kernels.gamma_sign, z) if signed else 1.0
-        return Scaled(arb(1), sign, graph.product(float(power), graph.apply(kernels.log_abs_gamma, z)))
+    def _gammas(self, powers: Sequence[tuple[sp.Expr, int]], signed: bool) -> Scaled:
+        """A product of gamma functions. Those a fixed distance apart are taken as ratios, to keep digits."""
+        graph, scale = self.graph, arb(1)
+        groups: dict[sp.Expr, list[tuple[sp.Expr, int]]] = defaultdict(list)
+        parameters = [name for name in self._variables if not isinstance(name, ListName)]
+        for argument, power in powers:
+            if _is_constant(argument):
+                scale *= ball(argument).gamma() ** power
+            else:
+                groups[argument.as_independent(*parameters, as_Add=True)[1]].append((argument, power))
+        logs, signs = [], []
+        for group in groups.values():
+            base = min((z for z, _ in group), key=lambda z: (len(z.free_symbols), -z.as_coeff_Add()[0]))
+            if net := sum(power for _, power in group):
+                logs.append(graph.product(float(net), graph.apply(kernels.log_abs_gamma, self.value(base))))
+            for z, power in group:
+                if z != base:
+                    ratio = graph.apply(kernels.log_rising, self.value(base), self.value(z - base))
+                    logs.append(graph.product(float(power), ratio))
+                if signed and power % 2:
+                    signs.append(graph.apply(kernels.gamma_sign, self.value(z)))
+        return Scaled(scale, graph.product(*signs), graph.sum(*logs))
 
-    def _at_centre(self, formula: sp.Expr) -> arb:
-        """NaN, which fails every comparison, unless there is a centre and a cheap, finite value there."""
-        if not self._centre or formula.has(RowSum):
-            return arb("nan")
-        value = ball(substitute(formula, self._centre))
-        return value if value.is_finite() else arb("nan")
 
-    def _change(self, formula: sp.Expr) -> Operand:
-        """`formula` less its value at the centre, without forming the two and subtracting."""
-        graph = self.graph
-        if _is_constant(formula):
-            return 0.0
-        if formula.is_Add:
-            return graph.sum(*map(self._change, formula.args))
-        if formula.is_Mul:
-            first, rest = formula.as_two_terms()
-            own = graph.product(float(self._at_centre(first)), self._change(rest))
-            return (
-                own
-                if _is_constant(first)
-                else graph.sum(own, graph.product(self._change(first), self.value(rest)))
-            )
-        start = float(self._at_centre(formula))
-        if isinstance(formula, sp.exp) and start:
-            return graph.product(start, graph.apply(np.expm1, self._change(formula.args[0])))
-        is_power = formula.is_Pow and _is_constant(formula.exp)
-        if (is_power or isinstance(formula, sp.log)) and abs(inner := self._at_centre(formula.args[0])) > 0:
-            ratio = graph.product(float(1 / inner), self._change(formula.args[0]))
-            if not is_power:
-                return graph.apply(np.log1p, ratio)
-            growth = graph.product(to_float(formula.exp), graph.apply(kernels.log_abs_1p, ratio))
-            near = graph.product(start, graph.apply(np.expm1, growth))
-            far = graph.sum(self.value(formula), -start)
-            return graph.apply(kernels.where, graph.apply(np.greater, ratio, -1.0), near, far)
-        return graph.sum(self.value(formula), -start)
+def _gamma_powers(factor: sp.Expr) -> list[tuple[sp.Expr, int]]:
+    """The arguments and powers of the gamma functions that `factor` is made of, if it is."""
+    base, power = factor.as_base_exp()
+    if type(base) not in kernels.GAMMA_RATIOS or not power.is_Integer or _is_constant(base):
+        return []
+    return [(z, own * int(power)) for z, own in kernels.GAMMA_RATIOS[type(base)](*base.args)]
 
 
 def _is_constant(formula: sp.Basic) -> bool:
@@ -327,7 +313,7 @@ def _is_small(exponent: sp.Expr) -> bool:
 
 
 def _is_steep(formula: sp.Expr) -> bool:
-    """Whether `formula`, or a term or factor of it, may be outside the range of floats at an ordinary point."""
+    """Whether `formula`, or a term or factor of it, may overflow or underflow at an ordinary point."""
     if _is_constant(formula):
         return not formula.is_zero and not 1 / _HUGE < abs(to_float(formula)) < _HUGE
     if formula.is_Add or formula.is_Mul:
@@ -337,11 +323,17 @@ def _is_steep(formula: sp.Expr) -> bool:
     return isinstance(formula, _STEEP)
 
 
-def _expm1_form(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-    """(c, z) if `formula` is c exp(z) - c, which cancels for a small z."""
+def _rewritten(formula: sp.Basic) -> sp.Expr | None:
+    """`formula` in functions that have kernels, or without the cancellation in c - c f(z); or None."""
+    if type(formula) in kernels.REWRITES:
+        return kernels.REWRITES[type(formula)](*formula.args)
+    if not formula.is_Add:
+        return None
     constant, rest = formula.as_coeff_Add()
     weight, varying = rest.as_coeff_Mul()
-    return (weight, varying.args[0]) if isinstance(varying, sp.exp) and weight == -constant else None
+    if weight == -constant and type(varying) in kernels.COMPLEMENTS:
+        return constant * kernels.COMPLEMENTS[type(varying)](*varying.args)
+    return None
 
 
 def _log(scale: arb) -> float:

@@ -7,6 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -52,10 +53,10 @@ class Graph:
         return self._made[kernel, operands]
 
     def sum(self, *terms: Operand) -> Operand:
-        return self._fold(np.add, 0.0, terms)
+        return self._commuting(np.add, 0.0, terms)
 
     def product(self, *factors: Operand) -> Operand:
-        return self._fold(np.multiply, 1.0, factors)
+        return self._commuting(np.multiply, 1.0, factors)
 
     def power(self, base: Operand, exponent: int) -> Operand:
         """By repeated squaring, which is several times faster than `pow`."""
@@ -66,13 +67,13 @@ class Graph:
         square = self.apply(np.square, self.power(base, exponent // 2))
         return self.product(square, base) if exponent % 2 else square
 
-    def _fold(self, kernel: Kernel, identity: float, operands: Sequence[Operand]) -> Operand:
+    def fold(self, kernel: Kernel, operands: Sequence[Operand]) -> Operand:
+        return reduce(lambda left, right: self.apply(kernel, left, right), operands)
+
+    def _commuting(self, kernel: Kernel, identity: float, operands: Sequence[Operand]) -> Operand:
         # Those that vary with the fewest inputs go first: under broadcasting they are the smallest.
         kept = sorted((operand for operand in operands if operand != identity), key=_breadth)
-        result = kept[0] if kept else identity
-        for operand in kept[1:]:
-            result = self.apply(kernel, result, operand)
-        return result
+        return self.fold(kernel, kept or [identity])
 
 
 def _breadth(operand: Operand) -> int:
