@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+from typing import Any
+
+# The time allowed for one case.
+DEFAULT_SECONDS = 30.0
 
 
 class Verdict(StrEnum):
@@ -28,6 +32,90 @@ class Finding:
     @property
     def holds(self) -> bool:
         return self.verdict in (Verdict.PROVED, Verdict.CONFIRMED)
+
+
+@dataclass(frozen=True)
+class ClaimResult:
+    """A claim's verdict and reason, or else the `error` that kept it from having one.
+
+    `exact` and `value` are the true value's closed form and digits, where known. `fault` marks an error
+    as the toolkit's own. `slips` are the common mistakes that would give a refuted answer.
+    """
+
+    claim: str
+    verdict: Verdict | None = None
+    reason: str = ""
+    reading: str = ""
+    exact: str | None = None
+    value: str | None = None
+    slips: tuple[str, ...] = ()
+    error: str | None = None
+    fault: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict in (Verdict.PROVED, Verdict.CONFIRMED)
+
+
+@dataclass(frozen=True)
+class ModelAsRead:
+    """The label, text and LaTeX of each line of a case, and notes on how it was taken."""
+
+    lines: tuple[tuple[str, str, str], ...]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KeyAnswer:
+    """One line of an answer key. `grounds` says what the value rests on, or why there is none."""
+
+    quantity: str
+    exact: str | None = None
+    latex: str | None = None
+    value: str | None = None
+    grounds: str = "the time ran out"
+    settled: bool = False
+
+
+@dataclass(frozen=True)
+class ReferenceValue:
+    """A value by quadrature, good to `digits` significant digits, with a bound on its absolute `error`.
+
+    An interval is a pair of mpmath numbers; several modes, or an hpd set in parts, are a tuple of them.
+    An integral that diverges gives `inf`, `-inf` or `nan`, and its `reason`.
+    """
+
+    quantity: str
+    value: Any
+    error: Any
+    digits: int
+    reason: str = ""
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+
+class Status(IntEnum):
+    """Exit statuses."""
+
+    ALL_HOLD = 0
+    REFUTED = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    FAULT = 4
+
+
+def gravest(statuses: Iterable[Status]) -> Status:
+    order = [Status.FAULT, Status.BAD_INPUT, Status.REFUTED, Status.UNDECIDED, Status.ALL_HOLD]
+    return min(statuses, key=order.index, default=Status.BAD_INPUT)
+
+
+def status_of(result: ClaimResult) -> Status:
+    if result.verdict is None:
+        return Status.FAULT if result.fault else Status.BAD_INPUT
+    return {Verdict.REFUTED: Status.REFUTED, Verdict.UNDECIDED: Status.UNDECIDED}.get(
+        result.verdict, Status.ALL_HOLD
+    )
 
 
 class RoutesDisagreeError(RuntimeError):

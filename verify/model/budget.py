@@ -7,6 +7,7 @@ worker process holds the hard deadline for that.
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -22,7 +23,7 @@ class OutOfTime(BaseException):
     """Not an `Exception`, so that no library's handler swallows it."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Limit:
     thread: int
     clock: Callable[[], float]
@@ -34,11 +35,19 @@ _limits: list[_Limit] = []
 _watching = threading.Lock()
 
 
+def _is_importing(thread: int) -> bool:
+    """An interrupted import would leave its package broken for good."""
+    frame = sys._current_frames().get(thread)
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None
+
+
 def _watch() -> None:
     while True:
         time.sleep(_TICK)
         for limit in _limits[:]:
-            if limit.clock() > limit.end and limit in _limits:
+            if limit.clock() > limit.end and not _is_importing(limit.thread) and limit in _limits:
                 limit.expired = True
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(limit.thread), ctypes.py_object(OutOfTime)

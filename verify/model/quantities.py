@@ -17,7 +17,7 @@ from verify.model.model import Model
 from verify.model.predictive import NewObservation
 from verify.model.regions import density_at, restricted, solve_condition
 from verify.model.statements import Quantity
-from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task, placeholder
+from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, placeholder
 
 
 @dataclass(frozen=True)

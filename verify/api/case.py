@@ -1,0 +1,209 @@
+"""A case, and everything that can be asked of it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from verify.api import worker as workers
+from verify.api.checking import check_claims
+from verify.api.shown import CaseResult, Shown, ShownClaim
+from verify.files.case import load_spec, spec_from
+from verify.judge.results import DEFAULT_SECONDS
+from verify.language.errors import CaseError, DeadlineError
+from verify.model.spec import CaseSpec
+
+if TYPE_CHECKING:
+    from verify.judge.results import ReferenceValue
+
+_NOTHING = object()
+
+
+@dataclass(frozen=True)
+class Request:
+    """A call of `function(solver, ...)` in the worker. `spec` is sent only if the worker lacks that case."""
+
+    function: str
+    key: object
+    spec: CaseSpec | None
+    case_seconds: float
+    arguments: tuple[object, ...]
+    options: Mapping[str, object]
+
+
+class Case:
+    """A Bayesian problem or a plain integral, written in the case language.
+
+    The keywords are the keys of a case file. `timeout` is the seconds allowed for each call. The formulas
+    are read when first used, and bad input then raises `CaseError`.
+    """
+
+    def __init__(
+        self,
+        *,
+        prior: str | Sequence[str] | None = None,
+        likelihood: str | Sequence[str] | None = None,
+        integral: str | None = None,
+        data: Mapping[str, object] | None = None,
+        assume: str | Sequence[str] | None = None,
+        claims: str | Sequence[str] | None = None,
+        title: str | None = None,
+        source: str | None = None,
+        timeout: float = DEFAULT_SECONDS,
+    ) -> None:
+        keys = {"prior": prior, "likelihood": likelihood, "integral": integral, "data": data}
+        keys |= {"assume": assume, "claims": claims, "title": title, "source": source}
+        self._set(
+            spec_from({key: value for key, value in keys.items() if value is not None}, Path()), None, timeout
+        )
+
+    @classmethod
+    def of(cls, spec: CaseSpec, *, path: Path | None = None, timeout: float = DEFAULT_SECONDS) -> Case:
+        case = cls.__new__(cls)
+        case._set(spec, path, timeout)
+        return case
+
+    def _set(self, spec: CaseSpec, path: Path | None, timeout: float) -> None:
+        if not timeout > 0:
+            raise CaseError(f"the timeout must be a positive number of seconds, not {timeout}")
+        self.spec = spec
+        self.path = path
+        self.timeout = timeout
+        self._key = os.urandom(16)
+
+    def __repr__(self) -> str:
+        return f"<Case {self.spec.title or self.path or self.spec.integral or '; '.join(self.spec.prior)}>"
+
+    def with_data(self, **data: object) -> Case:
+        """The same case with these data names given new values."""
+        changed = dict(spec_from({"prior": "-", "data": data}, Path()).data)
+        spec = replace(self.spec, data=tuple((dict(self.spec.data) | changed).items()))
+        return Case.of(spec, path=self.path, timeout=self.timeout)
+
+    @overload
+    def check(self, claim: str, *, hints: bool = False, timeout: float | None = None) -> ShownClaim: ...
+
+    @overload
+    def check(
+        self, claim: Iterable[str] | None = None, *, hints: bool = False, timeout: float | None = None
+    ) -> CaseResult: ...
+
+    def check(
+        self, claim: str | Iterable[str] | None = None, *, hints: bool = False, timeout: float | None = None
+    ) -> ShownClaim | CaseResult:
+        """The verdict on one claim, or on several: by default the case's own.
+
+        Among several, one that cannot be read gets an `error` and the rest still run. With `hints`, a
+        refuted claim is told its likely slip but not the true value.
+        """
+        seconds = self.timeout if timeout is None else timeout
+        if isinstance(claim, str):
+            return check_claims(self, [claim], seconds, hints=hints, alone=True).claims[0]
+        return check_claims(self, list(self.spec.claims if claim is None else claim), seconds, hints=hints)
+
+    def derive(self, quantity: str, *, general: Iterable[str] = (), timeout: float | None = None) -> Any:
+        """The closed form as `.formula` (None if there is none) with its `.steps`; `general` names stay symbols."""
+        names = (general,) if isinstance(general, str) else tuple(general)
+        found = self.run("verify.judge.derivation:derive", quantity, general=names, timeout=timeout)
+        return Shown(found, "verify.report.derivation:derivation_document")
+
+    def reference(self, quantity: str, *, digits: int = 30, timeout: float | None = None) -> ReferenceValue:
+        """The quantity by quadrature, as an mpmath number in `.value`."""
+        found: ReferenceValue = self.run(
+            "verify.judge.key:reference_value", quantity, digits, timeout=timeout
+        )
+        return found
+
+    def estimate(self, quantity: str, *, timeout: float | None = None, **options: object) -> Any:
+        """What the estimator `method` gives at size `n`, as `.value`."""
+        return self.run("verify.judge.estimation:estimate", quantity, timeout=timeout, **options)
+
+    def converge(
+        self, quantity: str | None = None, *, timeout: float | None = None, **options: object
+    ) -> Any:
+        """Each estimator's error against n."""
+        found = self.run("verify.judge.convergence:converge", quantity, timeout=timeout, **options)
+        return Shown(found, "verify.report.convergence:convergence_document")
+
+    def solve(
+        self,
+        quantities: Iterable[str] = (),
+        *,
+        digits: int = 30,
+        steps: bool = False,
+        timeout: float | None = None,
+    ) -> Any:
+        """The answer key: each quantity's closed form and digits, and with `steps` its derivation."""
+        asked = (quantities,) if isinstance(quantities, str) else tuple(quantities)
+        found = self.run("verify.report.solution:solution", asked, digits, steps=steps, timeout=timeout)
+        return Shown(found, "verify.report.key:solution_document")
+
+    def plot(
+        self, path: str | os.PathLike[str], *, kind: str = "posterior", timeout: float | None = None
+    ) -> None:
+        """Draw a figure into a PNG, SVG or PDF file."""
+        from verify.files.output import write_output
+        from verify.report.plots.formats import image_format
+
+        image = self.run(
+            "verify.report.plots.case:plot_file", kind, image_format(Path(path)), timeout=timeout
+        )
+        write_output(Path(path), image, self.inputs)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the case is read from, which no output may overwrite."""
+        from verify.files.output import data_files
+
+        return [*([self.path] if self.path else []), *data_files(self.spec)]
+
+    def run(
+        self,
+        function: str,
+        *arguments: object,
+        on_update: Callable[[Any], object] | None = None,
+        timeout: float | None = None,
+        **options: object,
+    ) -> Any:
+        """Call `function(solver, *arguments, **options)`, named as "module:name", in a worker.
+
+        A generator's values go to `on_update` and its last is returned, even if the time runs out later.
+        Otherwise running out of time raises `DeadlineError`.
+        """
+        seconds = self.timeout if timeout is None else timeout
+        latest = _NOTHING
+
+        def updated(value: object) -> None:
+            nonlocal latest
+            latest = value
+            if on_update:
+                on_update(value)
+
+        request = Request(function, (self._key, self.timeout), None, self.timeout, arguments, options)
+        worker = workers.borrow()
+        try:
+            kind = "forgotten"
+            if request.key in worker.known_cases:
+                kind, content = worker.call(request, seconds, updated)
+            if kind == "forgotten":
+                worker.known_cases.add(request.key)
+                kind, content = worker.call(replace(request, spec=self.spec), seconds, updated)
+        except DeadlineError:
+            if latest is _NOTHING:
+                raise
+            return latest
+        finally:
+            workers.give_back(worker)
+        if kind == "error":
+            raise content
+        if kind == "late" and latest is _NOTHING:
+            raise DeadlineError(f"no answer within {seconds:g} s; allow more with a longer timeout")
+        return content if kind == "done" else None if latest is _NOTHING else latest
+
+
+def load(path: str | os.PathLike[str], *, timeout: float = DEFAULT_SECONDS) -> Case:
+    """The case in a TOML file."""
+    return Case.of(load_spec(Path(path)), path=Path(path), timeout=timeout)

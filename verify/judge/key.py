@@ -1,0 +1,88 @@
+"""The answer key: each quantity's closed form and digits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import mpmath
+
+from verify.judge.numbers import as_ball, as_mpf, good_digits
+from verify.judge.results import KeyAnswer, ReferenceValue
+from verify.judge.solver import Solver
+from verify.judge.wording import closed_form_of, decimal_of, is_point, rows_of, weakest_kind
+from verify.language.errors import CaseError, DeadlineError
+from verify.language.printing import latex
+from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Exact, Region, Unknown
+from verify.model.reading.claim import read_quantity
+from verify.model.statements import EstimatorRun
+
+MAX_DIGITS = 1000
+# Asked for beyond those shown, so that the last one is rounded rightly.
+_GUARD_DIGITS = 3
+_GROUNDS = {Exact: "closed form", Enclosure: "proved digits", Estimate: "quadrature"}
+
+
+def require_digits(digits: int) -> None:
+    if not 1 <= digits <= MAX_DIGITS:
+        raise CaseError(f"digits must be from 1 to {MAX_DIGITS}, not {digits}")
+
+
+def usual_quantities(solver: Solver) -> list[str]:
+    problem = solver.problem
+    if problem.integral:
+        return ["integral"]
+    of_the_model = ["prior_integral", "marginal"] if problem.likelihood else ["prior_integral"]
+    if len(problem.parameters) == 1:
+        return [*of_the_model, "posterior", "mode", "mean", "variance", "sd", "median", "interval(0.95)"]
+    each = ["posterior({})", "mean({})", "sd({})", "median({})", "interval({}, 0.95)"]
+    return [*of_the_model, "mode", *(form.format(name) for name in problem.parameters for form in each)]
+
+
+def key_answer(solver: Solver, text: str, digits: int) -> KeyAnswer:
+    quantity = read_quantity(text, solver.problem)
+    if isinstance(quantity, EstimatorRun):
+        from verify.judge.estimation import estimator_value
+
+        value = decimal_of(solver, estimator_value(solver, quantity), digits)
+        return KeyAnswer(text, value=value, grounds="estimator", settled=value is not None)
+    found = solver.strongest(quantity, digits + _GUARD_DIGITS)
+    if isinstance(found, Unknown):
+        return KeyAnswer(text, grounds=found.reason)
+    if isinstance(found, Diverges):
+        value = "improper" if quantity.name == "posterior" else decimal_of(solver, found, digits)
+        return KeyAnswer(text, value=value, grounds=found.reason, settled=True)
+    if quantity.name == "posterior":
+        return _distribution(solver, quantity, text)
+    exact, value = closed_form_of(solver, found), decimal_of(solver, found, digits)
+    grounds = _GROUNDS[weakest_kind(found)]
+    if isinstance(found, Exact) and exact is None:
+        grounds += ", too long to show"
+    return KeyAnswer(text, exact, closed_form_of(solver, found, latex), value, grounds, settled=True)
+
+
+def reference_value(solver: Solver, text: str, digits: int) -> ReferenceValue:
+    require_digits(digits)
+    quantity = read_quantity(text, solver.problem)
+    if isinstance(quantity, EstimatorRun) or quantity.name == "posterior":
+        raise CaseError(f"{text} has no reference value; ask for a number such as the mean")
+    found = solver.reference(quantity, digits + 1)
+    if isinstance(found, Unknown):
+        raise DeadlineError(f"no value for {text}: {found.reason}")
+    if isinstance(found, Diverges):
+        return ReferenceValue(text, _as_number(found), mpmath.mpf(0), digits, found.reason)
+    rows: Sequence[Sequence[Evidence]] = rows_of(found) or [[found]]
+    balls = [as_ball(value) for row in rows for value in row if isinstance(value, Enclosure | Estimate)]
+    if isinstance(found, Region) and quantity.name == "mode":
+        rows = [row[:1] if is_point(row) else row for row in found.parts]
+    values = [tuple(map(_as_number, row)) if len(row) > 1 else _as_number(row[0]) for row in rows]
+    error = max((as_mpf(ball.rad()) for ball in balls), default=mpmath.mpf(0))
+    holding = int(min([digits, *(max(0, good_digits(ball)) for ball in balls)]))
+    return ReferenceValue(text, values[0] if len(values) == 1 else tuple(values), error, holding)
+
+
+def _as_number(value: Evidence) -> mpmath.mpf:
+    if isinstance(value, Enclosure | Estimate):
+        return as_mpf(as_ball(value))
+    return mpmath.inf * (
+        int(mpmath.sign(value.formula)) if isinstance(value, Exact) else getattr(value, "sign", 0)
+    )
