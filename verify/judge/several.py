@@ -1,0 +1,84 @@
+"""Tasks on two or more variables: reduced as far as algebra goes, and the rest by cubature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from verify.exact.facts import Facts
+from verify.exact.form import book_form
+from verify.judge.several_cells import Part, parts_of
+from verify.judge.several_integrals import IRREDUCIBLE, Reduction
+from verify.judge.several_marginals import at_value, fewest_variables, marginal_of, own_block
+from verify.judge.several_modes import joint_modes
+from verify.model.evidence import Evidence, Exact, Unknown
+from verify.model.measure import Measure
+from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
+
+if TYPE_CHECKING:
+    from verify.judge.several_cubature import Numerical
+    from verify.judge.solver import Solver
+
+
+class Several:
+    def __init__(self, solver: Solver) -> None:
+        self._solver = solver
+        self._conditions = tuple(solver.model.conditions)
+
+    def exact(self, task: Task) -> Evidence:
+        found = self._solve(task, self._solver.solve_exact, 0)
+        if isinstance(found, Exact) and isinstance(task, Integral | MarginalDensity):
+            return replace(found, formula=book_form(found.formula, Facts().given(*self._conditions)))
+        return found
+
+    def reference(self, task: Task, digits: int) -> Evidence:
+        """The cubature gives about thirteen digits, however many are asked for."""
+        return self._solve(
+            task, lambda one: self._solver.solve_reference(one, digits), digits, numerical=True
+        )
+
+    def enclosure(self, task: Task, digits: int) -> Evidence:
+        return self._solve(task, lambda one: self._solver.solve_enclosure(one, digits), digits)
+
+    def marginal(self, measure: Measure, variable: sp.Symbol) -> Measure | None:
+        """`measure` with every other variable integrated out, if that has a closed form."""
+        return marginal_of(measure, variable, self._conditions)
+
+    @cached_property
+    def _numerical(self) -> Numerical:
+        # NumPy is loaded only for a case that needs it.
+        from verify.judge.several_cubature import Numerical
+
+        return Numerical()
+
+    def _solve(
+        self, task: Task, one: Callable[[Task], Evidence], digits: int, numerical: bool = False
+    ) -> Evidence:
+        def by_cubature(part: Part) -> Evidence:
+            return self._numerical.integral(part)
+
+        reduction = Reduction(self._conditions, digits, one, by_cubature if numerical else None)
+        if isinstance(task, Integral):
+            return reduction.total(parts_of(task.measure, task.weight))
+        if isinstance(task, MarginalDensity):
+            return reduction.total(at_value(task.measure, task.variable, task.value))
+        if task.variable is None:
+            return joint_modes(task.measure, self._conditions, one, digits if numerical else None)
+        measure = own_block(task.measure, task.variable)
+        marginal = self.marginal(measure, task.variable)
+        found = IRREDUCIBLE if marginal is None else one(replace(task, measure=marginal))
+        if numerical and isinstance(found, Unknown):
+            return self._of_marginal(replace(task, measure=measure), reduction)
+        return found
+
+    def _of_marginal(self, task: Quantile | Modes | Hpd, reduction: Reduction) -> Evidence:
+        parts = fewest_variables(task.measure, task.variable, self._conditions)
+        if not any(task.variable in part.whole_variables for part in parts):
+            return self._numerical.of_marginal(task, parts)
+        from verify.judge.several_counts import of_counts
+
+        return of_counts(task, parts, reduction, self._numerical)

@@ -1,0 +1,145 @@
+"""An integral over several variables, brought down to those that a route can take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from verify.exact.facts import Facts
+from verify.judge.several_arithmetic import add, multiply
+from verify.judge.several_cells import Part
+from verify.judge.several_elimination import (
+    Conditions,
+    candidates,
+    eliminate,
+    signed_weight,
+    solve_given,
+    weight_sign,
+    written,
+)
+from verify.judge.several_factors import blocks, case, is_switched, terms, values_of, windows
+from verify.model.evidence import Diverges, Evidence, Exact, Unknown, Value
+from verify.model.steps import Step
+from verify.model.tasks import Integral
+
+IRREDUCIBLE = Unknown("no parameter can be integrated out in closed form")
+# Up to this many cases are quicker to work out one by one than to keep as a variable.
+FEW_CASES = 8
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """`one` takes what has fallen to one variable, and `rest`, if given, what will not fall further."""
+
+    conditions: Conditions
+    digits: int
+    one: Callable[[Integral], Evidence]
+    rest: Callable[[Part], Evidence] | None = None
+
+    def total(self, parts: list[Part]) -> Evidence:
+        return add(map(self.integral, parts), self.digits, disjoint=True)
+
+    def integral(self, part: Part) -> Evidence:
+        constant, independent = blocks(part)
+        if constant == 0:
+            return Exact(constant)
+        if constant.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            return Unknown("the integrand is infinite or undefined at a point that has mass")
+        found: list[Evidence] = [Exact(constant)]
+        for block in independent:
+            found.append(self._block(block))
+            if isinstance(found[-1], Unknown):
+                break
+
+        def signs() -> list[int]:
+            own = sum(Facts().given(*self.conditions).signs(constant))
+            return [own, *(weight_sign(block, self.conditions) for block in independent)]
+
+        product = multiply(found, signs, self.digits)
+        if isinstance(product, Unknown) and self.rest and not isinstance(found[-1], Unknown):
+            return self.rest(part)
+        if isinstance(product, Exact) and len(independent) > 1:
+            step = Step("independent", written(part), sp.Mul(constant, *map(written, independent)))
+            return replace(product, steps=(step, *product.steps))
+        return product
+
+    def among_many(self) -> Reduction:
+        """For hundreds of like integrals, where a closed form or double precision has to do."""
+        return replace(self, one=self._quickest)
+
+    def _block(self, part: Part) -> Evidence:
+        found: Evidence = IRREDUCIBLE
+        for found in self._attempts(part):
+            if not isinstance(found, Unknown):
+                break
+        return found
+
+    def _attempts(self, part: Part) -> Iterator[Evidence]:
+        """Ways that end in one variable come before any that need `rest`, since only they can be proved."""
+        if len(part.variables) == 1:
+            yield self.one(Integral(part.measure, part.weight))
+        elif listed := listed_variable(part):
+            yield self._by_cases(part, listed)
+            return
+        else:
+            if split := terms(part, Facts().given(*self.conditions)):
+                yield add(map(self.integral, split), self.digits, disjoint=False)
+            for reduction in [replace(self, rest=None), self][: 2 if self.rest else 1]:
+                yield from reduction._by_elimination(part)
+            if (ranges := windows(part)) is not None:
+                yield self.total(ranges)
+        if self.rest:
+            yield self.rest(part)
+        for x in part.variables:
+            if len(part.variables) > 1 and values_of(part, x):
+                yield self._by_cases(part, x)
+
+    def _by_cases(self, part: Part, x: sp.Symbol) -> Evidence:
+        values = values_of(part, x) or []
+        cases = (found for value in values if (found := case(part, x, value)))
+        reduction = self if len(values) <= FEW_CASES else self.among_many()
+        total = add(map(reduction.integral, cases), self.digits, disjoint=True)
+        if isinstance(total, Exact) and len(values) > FEW_CASES:
+            return Exact(total.formula, (Step("cases", written(part), total.formula, letters=(("t", x),)),))
+        return total
+
+    def _quickest(self, task: Integral) -> Evidence:
+        found = solve_given(task, self.conditions)
+        if isinstance(found, Unknown) and self.rest:
+            found = self.rest(Part(task.measure.variables, task.measure.pieces[0], task.weight))
+        return self.one(task) if isinstance(found, Unknown) else found
+
+    def _by_elimination(self, part: Part) -> Iterator[Evidence]:
+        for x in candidates(part, self.conditions):
+            reduced = eliminate(part, x, self.conditions)
+            if isinstance(reduced, Diverges):
+                yield reduced
+            elif reduced and self._may_exchange(part, x):
+                total = self.total(list(reduced.parts))
+                yield replace(total, steps=reduced.steps + total.steps) if isinstance(total, Exact) else total
+
+    def _may_exchange(self, part: Part, x: sp.Symbol) -> bool:
+        """Fubini's condition. Without it, a Cauchy marginal would get the mean of its normal conditionals."""
+        signed = signed_weight(part, x, self.conditions)
+        if signed == 1:
+            return True
+        bound = eliminate(replace(part, weight=part.weight * signed), x, self.conditions)
+        rest = eliminate(replace(part, weight=part.weight / signed), x, self.conditions)
+        if not bound or not rest or isinstance(bound, Diverges) or isinstance(rest, Diverges):
+            return False
+        # |s| is at most 1 + s^2.
+        totals = (self.total(list(each.parts)) for each in (rest, bound))
+        return all(
+            isinstance(t, Value) and not (isinstance(t, Exact) and t.formula.has(sp.Piecewise))
+            for t in totals
+        )
+
+
+def listed_variable(part: Part) -> sp.Symbol | None:
+    """A variable that is best taken one value at a time."""
+    for x in part.variables:
+        if (values := values_of(part, x)) and (len(values) <= FEW_CASES or is_switched(part, x)):
+            return x
+    return None

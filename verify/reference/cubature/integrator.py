@@ -1,0 +1,161 @@
+"""All integrals over one cell, on nodes that they share."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import mpmath
+import numpy as np
+
+from verify.model.evidence import Diverges, Estimate
+from verify.reference.cubature.bulk import Terrain
+from verify.reference.cubature.cell import Array, Cell, Unsettled, Weight, finite_or_nothing
+from verify.reference.cubature.panels import Panels
+from verify.reference.cubature.peaks import Peak, find_peaks
+from verify.reference.cubature.refinement import Factor, Settled, settle
+from verify.reference.cubature.tails import RUNGS, Divergent, Ladder, ladders_along, log_remainder
+
+# By dimension. The error estimates are generous, so these already give all that doubles hold.
+_TOLERANCES = {1: 1e-13, 2: 1e-13, 3: 1e-12}
+# An integral that will not settle this far may well not exist.
+_WORST_ERROR = 1e-6
+_LEAST_NOISE = 4e-15
+_START_SCALES = np.array([0.0, 0.1, 1, 1, 1, 1, 3, 3, 3, 10, 10, 30, 100, 1000])
+# A weight whose log, this many times over, cannot lift a tail is not followed into it.
+_MARGIN = 20.0
+
+
+class Cubature:
+    """Its methods raise `Unsettled` where they cannot vouch for a value."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+        self.tolerance = _TOLERANCES[len(cell.axes)]
+        self._panels: Panels | None = None
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def peaks(self) -> list[Peak]:
+        return find_peaks(self.cell.field, starts(len(self.cell.axes)))
+
+    @property
+    def top(self) -> list[float]:
+        """The coordinates of the main peak."""
+        return [float(each[0]) for each in self.cell.place(self.terrain.peak.centre[:, None])[0]]
+
+    @cached_property
+    def terrain(self) -> Terrain:
+        lattice = self.cell.axes[-1] if self.cell.whole else None
+        return Terrain(self.cell.field, self.peaks[0] if self.peaks else self._highest_start(), lattice)
+
+    def _highest_start(self) -> Peak:
+        dimension = len(self.cell.axes)
+        tried = starts(dimension)
+        heights = self.cell.field(tried.T)
+        if not np.isfinite(heights).any():
+            raise Unsettled("no point was found at which the density can be evaluated")
+        return Peak(tried[heights.argmax()], np.eye(dimension), heights.max())
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def noise(self) -> float:
+        """The density's relative rounding error, measured a standard deviation from the peak."""
+        peak = self.terrain.peak
+        errors = self.cell.rounding(peak.centre[:, None] + np.hstack([peak.frame, -peak.frame]))
+        if np.isnan(errors).all():
+            raise Unsettled("the density could not be checked in ball arithmetic")
+        return float(np.nanmax(errors)) + _LEAST_NOISE
+
+    @np.errstate(all="ignore")
+    def watershed(self) -> tuple[int, float] | None:
+        """A variable, and a value of it that parts the two heaviest peaks, if there are two."""
+        if len(self.peaks) < 2:
+            return None
+        first, second = self.peaks[:2]
+        between = first.centre[:, None] + np.outer(second.centre - first.centre, np.linspace(0, 1, 33)[1:-1])
+        saddle = between[:, [self.cell.field(between).argmin()]]
+        spreads = np.linalg.norm(first.frame, axis=1) + np.linalg.norm(second.frame, axis=1)
+        axis = int((np.abs(first.centre - second.centre) / spreads).argmax())
+        return axis, float(self.cell.values(saddle)[axis, 0])
+
+    @np.errstate(all="ignore")
+    def integral(self, weight: Weight | None) -> Estimate | Diverges:
+        """The error is relative to the integral of the absolute value."""
+        factor = weight and Factor(
+            lambda u: self.cell.evaluate(weight.log_size, u), lambda u: self.cell.evaluate(weight.sign, u)
+        )
+        try:
+            remainder = self._log_remainder(factor)
+        except Divergent as divergence:
+            return Diverges(self._sign_of_divergence(factor), str(divergence), proved=False)
+        settled = self.settled(factor)
+        value, size, error = (
+            float(part[0]) for part in (settled.tally.value, settled.tally.size, settled.tally.error)
+        )
+        error += self.noise * size + float(np.exp(remainder - settled.log_unit))
+        if not error <= _WORST_ERROR * size:
+            raise Unsettled("the cubature did not settle")
+        with mpmath.workdps(30):
+            unit = mpmath.exp(settled.log_unit)
+            return Estimate(value * unit, error * unit)
+
+    def settled(self, factor: Factor | None) -> Settled[Panels]:
+        panels = self._panels or Panels.over(self.terrain)
+        settled = settle(panels, self.terrain, factor, self.tolerance, self.noise)
+        if settled.tally.error[0] <= _WORST_ERROR * settled.tally.size[0]:
+            self._panels = settled.tree
+        return settled
+
+    @cached_property
+    def ladders(self) -> list[Ladder]:
+        return [
+            one
+            for axis in range(len(self.cell.axes))
+            for one in ladders_along(self.cell, self.terrain, axis, [-1, 1])
+        ]
+
+    def _log_remainder(self, factor: Factor | None) -> float:
+        terrain, followed = self.terrain, self.ladders
+        if factor:
+            terrain = Terrain(
+                lambda u: finite_or_nothing(self.cell.field(u) + factor.log_size(u)), terrain.peak
+            )
+            liftable = [ladder for ladder in followed if self._could_lift(factor, ladder)]
+            followed = [ladders_along(self.cell, terrain, old.axis, [old.direction])[0] for old in liftable]
+        remainders, doubts = [-np.inf], []
+        for ladder in followed:
+            try:
+                remainders.append(log_remainder(self.cell, terrain, ladder))
+            except Unsettled as doubt:
+                doubts.append(doubt)  # A later ladder may still show divergence, which settles the matter.
+        if doubts:
+            raise doubts[0]
+        return float(np.logaddexp.reduce(remainders))
+
+    def _could_lift(self, factor: Factor, ladder: Ladder) -> bool:
+        lift = _MARGIN * (RUNGS + np.maximum(factor.log_size(ladder.points), 0))
+        reached = (ladder.log_masses + lift)[np.isfinite(ladder.log_masses)]
+        return not (reached[-3:] < self.terrain.peak.log_mass).all()
+
+    def _sign_of_divergence(self, factor: Factor | None) -> int:
+        if factor is None:
+            return 1
+        signs = [sign for sign in (1, -1) if self._part_diverges(factor, sign)]
+        if not signs:
+            raise Unsettled("the integral seems to diverge, but with which sign is unclear")
+        return sum(signs)
+
+    def _part_diverges(self, factor: Factor, sign: int) -> bool:
+        def log_size(u: Array) -> Array:
+            return np.where(factor.sign(u) == sign, factor.log_size(u), -np.inf)
+
+        try:
+            self._log_remainder(Factor(log_size, factor.sign))
+        except Divergent:
+            return True
+        return False
+
+
+def starts(dimension: int) -> Array:
+    """Points at many distances from the origin, always the same ones."""
+    return np.random.default_rng(0).normal(size=(len(_START_SCALES), dimension)) * _START_SCALES[:, None]
