@@ -12,10 +12,10 @@ from itertools import combinations
 
 import sympy as sp
 
-from verify.exact import facts_certificates as certificates
-from verify.exact.facts_certificates import Inequality, Polynomial, atoms, degree, polynomial
-from verify.exact.facts_functions import Lemma, bounds, for_whole_lists, function_signs, lemma, ordering
-from verify.exact.facts_signs import (
+from verify.exact.signs import certificates
+from verify.exact.signs.certificates import Inequality, Polynomial, atoms, degree, polynomial
+from verify.exact.signs.functions import Lemma, bounds, for_whole_lists, function_signs, lemma, ordering
+from verify.exact.signs.sets import (
     ANY,
     NEGATIVE,
     NONNEGATIVE,

@@ -7,14 +7,16 @@ shows nothing.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.exact.facts_certificates import factored, polynomial
-from verify.exact.prove_field import OutOfGeneratorsError, TooLargeError
-from verify.exact.prove_normal import NormalForm, UnsettledSignError
-from verify.exact.prove_remainder import is_zero
+from verify.exact.signs.certificates import factored, polynomial
+from verify.exact.signs.sets import ZERO, Signs
+from verify.exact.normal.field import OutOfGeneratorsError, Ratio, TooLargeError, monic_factors
+from verify.exact.normal.form import NormalForm, UnsettledSignError
+from verify.exact.normal.remainder import is_zero
 from verify.language.functions import Indicator
 from verify.language.held import substitute
 from verify.language.lists import Aggregate, open_lists
@@ -22,6 +24,7 @@ from verify.language.lists import Aggregate, open_lists
 # Each level of cases can triple the work.
 _MAX_NESTED_CASES = 6
 _FIELD_SIZES = (24, 96, 768)
+_SPARE_GENERATORS = 4
 _MAX_PASSES = 4
 _UNDEFINED = (sp.nan, sp.zoo)
 _RELATION_OF_SIGN = {-1: sp.Lt, 0: sp.Eq, 1: sp.Gt}
@@ -29,12 +32,29 @@ _RELATION_OF_SIGN = {-1: sp.Lt, 0: sp.Eq, 1: sp.Gt}
 
 def prove_equal(a: sp.Expr, b: sp.Expr, facts: Facts) -> bool:
     """True only if algebra shows that a = b under `facts`."""
-    return not (a.has(*_UNDEFINED) or b.has(*_UNDEFINED)) and (a == b or _vanishes(a - b, facts, 0))
+    return prove_signs(a, b, ZERO, facts)
+
+
+def prove_signs(a: sp.Expr, b: sp.Expr, signs: Signs, facts: Facts) -> bool:
+    """True only if algebra shows that a - b always has one of `signs`."""
+    a, b = (facts.settled(side) if side.has(*_UNDEFINED) else side for side in (a, b))
+    if a.has(*_UNDEFINED) or b.has(*_UNDEFINED):
+        return False
+    return 0 in signs if a == b else _has_signs(a - b, signs, facts, 0)
+
+
+def difference_factors(a: sp.Expr, b: sp.Expr, facts: Facts) -> list[sp.Expr]:
+    """Formulas whose vanishing makes a = b, as far as one pass of the normal form shows."""
+    try:
+        form, difference = _normal_form(a - b, facts)
+    except (UnsettledSignError, ZeroDivisionError, TooLargeError):
+        return []
+    factors = monic_factors(difference.above) if difference.above else ()
+    return [form.expression(factor) for factor, _ in factors]
 
 
 def cases(value: sp.Expr, facts: Facts) -> Iterator[Facts]:
-    """`facts` with each sign that `value`, or a factor of it, may take; the case of zero comes last."""
-    value = _open_factor(value, facts)
+    """`facts` with each sign that `value` may take; the case of zero comes last."""
     for sign in sorted(facts.signs(value), key=abs, reverse=True):
         narrowed = facts.given(_RELATION_OF_SIGN[sign](value, 0, evaluate=False))
         pinned = sign and narrowed.signs(value - sign) == {0}
@@ -64,7 +84,7 @@ def deciding_value(expression: sp.Basic, facts: Facts) -> sp.Expr | None:
     for value in values:
         is_free = value.free_symbols and value.free_symbols <= expression.free_symbols
         if is_free and not open_lists(value) and len(facts.signs(value)) > 1:
-            return value
+            return _open_factor(value, facts)
     return None
 
 
@@ -87,36 +107,39 @@ def _with_equalities(expression: sp.Expr, facts: Facts) -> sp.Expr:
     return expression
 
 
-def _vanishes(difference: sp.Expr, facts: Facts, depth: int) -> bool:
+def _has_signs(difference: sp.Expr, signs: Signs, facts: Facts, depth: int) -> bool:
     """In a case where the formulas are undefined throughout, there is nothing to prove."""
     difference = _with_equalities(facts.settled(difference), facts)
-    if difference == 0:
-        return True
     if difference.has(*_UNDEFINED):
         return depth > 0 and not difference.has(Indicator, sp.Piecewise)
+    if (signs != ZERO or difference.is_Rational) and facts.signs(difference) <= signs:
+        return True
     try:
         if (value := deciding_value(difference, facts)) is None:
-            return _normal_form_vanishes(difference, facts)
+            form, normal = _normal_form(difference, facts)
+            if is_zero(form, normal.above):
+                return 0 in signs
+            return signs != ZERO and facts.signs(form.expression(form.settled(normal))) <= signs
     except UnsettledSignError as unsettled:
-        value = unsettled.value
+        value = _open_factor(unsettled.value, facts)
     except ZeroDivisionError:
         return depth > 0
-    except TooLargeError:
+    except (TooLargeError, OutOfGeneratorsError):
         return False
     return depth < _MAX_NESTED_CASES and all(
-        _vanishes(difference, case, depth + 1) for case in cases(value, facts)
+        _has_signs(difference, signs, case, depth + 1) for case in cases(value, facts)
     )
 
 
-def _normal_form_vanishes(difference: sp.Expr, facts: Facts) -> bool:
+def _normal_form(expression: sp.Expr, facts: Facts) -> tuple[NormalForm, Ratio]:
+    """Passes are repeated while they refine the generators; a field has to be given its size in advance."""
     for size in _FIELD_SIZES:
         form = NormalForm(size, facts)
-        try:
+        with suppress(OutOfGeneratorsError):
             for _ in range(_MAX_PASSES):
-                remainder = form.essence(form.afresh(difference).above)
-                if remainder.is_zero() or not form.outdated:
+                normal = form.afresh(expression)
+                if not form.outdated or normal.above.is_zero():
                     break
-            return is_zero(form, remainder)
-        except OutOfGeneratorsError:
-            continue
-    return False
+            if len(form.generators) + _SPARE_GENERATORS <= size:
+                return form, normal
+    raise TooLargeError

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from verify.exact.facts_certificates import as_expression
+from verify.exact.signs.certificates import as_expression
 
 # FLINT's gcd and factoring take time that grows with the degree, however few the terms.
 _MAX_DENSE_DEGREE = 600

@@ -36,6 +36,8 @@ def _gamma(z: sp.Expr) -> sp.Expr:
 
 
 def _binomial(facts: Facts, n: sp.Expr, k: sp.Expr) -> sp.Expr | None:
+    if facts.is_integer(n - k) and facts.is_nonnegative(n) and facts.is_positive(k - n):
+        return S.Zero
     if k.is_Integer and k <= MAX_STEPS:
         return sp.Mul(*((n - j) / (j + 1) for j in range(k))) if k >= 0 else S.Zero
     if facts.is_positive(n + 1):

@@ -7,7 +7,7 @@ from functools import reduce
 
 import sympy as sp
 
-from verify.exact.facts_signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs, of_product
+from verify.exact.signs.sets import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs, of_product
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, Indicator, InvLogit, Phi
 from verify.language.held import HeldGamma, HeldPower, rebuild
 from verify.language.lists import (

@@ -10,11 +10,11 @@ import sympy as sp
 from flint import fmpq, fmpz_poly
 
 from verify.exact.facts import Facts
-from verify.exact.facts_certificates import rational
-from verify.exact.facts_functions import at_element
-from verify.exact.prove_elementary import Elementary, evaluated
-from verify.exact.prove_field import Ratio
-from verify.exact.prove_identities import (
+from verify.exact.signs.certificates import rational
+from verify.exact.signs.functions import at_element
+from verify.exact.normal.elementary import Elementary, evaluated
+from verify.exact.normal.field import Ratio
+from verify.exact.normal.identities import (
     IDENTITIES,
     MAX_STEPS,
     ODD,

@@ -1,0 +1,1 @@
+"""The normal form on which `exact.prove` rests."""

@@ -1,0 +1,1 @@
+"""The parts of the sign oracle in `exact.facts`."""

@@ -1,0 +1,111 @@
+"""Where a claimed formula is defined, and how to say so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+import sympy as sp
+from flint import arb
+
+from verify.exact.facts import Facts
+from verify.exact.signs.sets import OF_RELATION
+from verify.language.functions import FamilyQuantile, Indicator
+from verify.language.lists import open_lists
+from verify.language.printing import plain
+from verify.model.balls import enclose
+from verify.model.data import Data, RowSum
+from verify.model.evidence import Enclosure
+
+_PRECISIONS = (128, 2048)
+_NOT_FINITE = (sp.oo, -sp.oo, sp.nan, sp.zoo)
+
+
+def _power_needs(facts: Facts, base: sp.Expr, exponent: sp.Expr) -> Iterator[sp.Basic]:
+    if facts.is_positive(-exponent):
+        yield from (sp.Ne(factor.as_base_exp()[0], 0) for factor in sp.Mul.make_args(base))
+    if exponent.is_Rational and not exponent.is_Integer:
+        yield base >= 0
+
+
+def _gamma_needs(facts: Facts, *arguments: sp.Expr) -> Iterator[sp.Basic]:
+    return (z > 0 if facts.is_integer(z) else sp.Ne(z, 0) for z in arguments)
+
+
+# Conditions that are necessary for a value. They need not be sufficient.
+_NEEDS: dict[type, Callable[..., Iterable[sp.Basic]]] = {
+    sp.Pow: _power_needs,
+    sp.log: lambda _, x: [x > 0],
+    sp.gamma: _gamma_needs,
+    sp.beta: _gamma_needs,
+    sp.loggamma: _gamma_needs,
+    sp.polygamma: lambda facts, _, z: _gamma_needs(facts, z),
+    sp.factorial: lambda facts, n: _gamma_needs(facts, n + 1),
+    sp.asin: lambda _, x: [x >= -1, x <= 1],
+    sp.acos: lambda _, x: [x >= -1, x <= 1],
+    sp.atanh: lambda _, x: [x > -1, x < 1],
+    sp.acosh: lambda _, x: [x >= 1],
+}
+
+
+def needs(formula: sp.Basic, facts: Facts) -> Iterator[sp.Basic]:
+    """Conditions that hold wherever `formula` is defined. A part that may be switched off asks for none."""
+    guarded = formula.is_Mul and any(isinstance(factor, Indicator) for factor in formula.args)
+    if guarded or isinstance(formula, sp.Piecewise | sp.Sum | RowSum) or not formula.free_symbols:
+        return
+    for argument in formula.args:
+        yield from needs(argument, facts)
+    if formula.func in _NEEDS:
+        yield from _NEEDS[formula.func](facts, *formula.args)
+
+
+def still_open(conditions: Iterable[sp.Basic], facts: Facts) -> list[sp.Basic]:
+    """The conditions that do not follow from the facts or from each other, each in its plainest form."""
+    kept = list(dict.fromkeys(tidied(each, facts) for each in conditions if not facts.holds(each)))
+    for condition in kept[::-1]:
+        if facts.given(*(other for other in kept if other != condition)).holds(condition):
+            kept.remove(condition)
+    return kept
+
+
+def tidied(condition: sp.Basic, facts: Facts) -> sp.Basic:
+    """A relation with no minus signs, and as tight as the facts allow: `n != 0` becomes `n > 0`."""
+    if not isinstance(condition, sp.Rel):
+        return condition
+    value = condition.lhs - condition.rhs
+    signs = OF_RELATION[condition.rel_op] & facts.signs(value)
+    operator = next((op for op, allowed in OF_RELATION.items() if allowed == signs), condition.rel_op)
+    if value.is_Add:
+        value = value.primitive()[1]
+    minus, plus = sp.sift(sp.Add.make_args(value), lambda term: term.could_extract_minus_sign(), binary=True)
+    relation = sp.Rel(sp.Add(*plus), -sp.Add(*minus), operator, evaluate=False)
+    return relation if relation.lhs.free_symbols else relation.reversed
+
+
+def exceptions_text(conditions: Iterable[sp.Basic], facts: Facts) -> str:
+    """The values at which one of the conditions fails."""
+    failures = (tidied(~condition, facts) for condition in conditions)
+    return " or ".join(f"{'some ' if open_lists(each) else ''}{plain(each)}" for each in failures)
+
+
+def has_value(formula: sp.Expr, data: Data) -> bool:
+    """Whether `formula` is surely a finite real number at `data`."""
+    try:
+        value = data.put_into(formula)
+    except (TypeError, ValueError):
+        # SymPy refuses to order a value that is undefined or not real.
+        return False
+    quantiles = dict.fromkeys(value.atoms(FamilyQuantile), arb(1))
+    return value.is_Rational or any(
+        isinstance(enclose(value, bits, quantiles), Enclosure) for bits in _PRECISIONS
+    )
+
+
+def is_finite(formula: sp.Expr, facts: Facts) -> bool:
+    """Whether the facts rule out each case in which a closed form says that its integral diverges."""
+    for node in formula.atoms(sp.Piecewise):
+        earlier = []
+        for value, condition in node.args:
+            if value in _NOT_FINITE and not facts.holds(sp.Or(~condition, *earlier)):
+                return False
+            earlier.append(condition)
+    return formula not in _NOT_FINITE

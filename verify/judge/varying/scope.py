@@ -1,0 +1,89 @@
+"""Which names vary in a general claim and which keep their values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from verify.exact.facts import Facts
+from verify.judge.varying.domain import tidied
+from verify.judge.solver import Solver
+from verify.language.lists import Aggregate, ListName, open_lists
+from verify.language.printing import plain
+from verify.model.conditions import is_multinomial
+from verify.model.data import Column
+from verify.model.densities import formulas_in
+from verify.model.statements import Distribution
+
+_MAX_SHOWN_ELEMENTS = 8
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Lists that pair up by position form a group, and vary together."""
+
+    scalars: tuple[sp.Symbol, ...]
+    groups: tuple[tuple[ListName, ...], ...]
+    kept: Mapping[sp.Symbol, sp.Expr | Column]
+    fixed_lengths: Mapping[ListName, int]
+
+    @classmethod
+    def of(cls, solver: Solver, formulas: Iterable[sp.Expr]) -> Scope:
+        data, observations = solver.data, solver.model.observations
+        given = {**data.scalars, **data.lists}
+        formulas = list(formulas)
+        mentioned = {name for formula in formulas for name in formula.free_symbols if name in given}
+        names = mentioned | set(solver.symbols)
+        for factor in solver.problem.likelihood:
+            formulas.append(sp.Tuple(*formulas_in(factor)) if isinstance(factor, Distribution) else factor)
+        paired = _paired(formulas, {name for name in names if isinstance(name, ListName)})
+        groups = tuple(sorted((tuple(sorted(group, key=str)) for group in paired if group & names), key=str))
+        scalars = tuple(sorted((name for name in names if not isinstance(name, ListName)), key=str))
+        varying = names.union(*groups)
+        counts = [statement.variables[0] for statement in observations if is_multinomial(statement)]
+        return cls(
+            scalars,
+            groups,
+            {name: value for name, value in given.items() if name not in varying},
+            {name: len(data.lists[name]) for name in counts if name in data.lists},
+        )
+
+    @property
+    def varying(self) -> tuple[sp.Symbol, ...]:
+        return (*self.scalars, *(name for group in self.groups for name in group))
+
+    def text(self, facts: Facts) -> str:
+        """Such as `for all n and x with x >= 0 and n >= x, keeping a = 2`."""
+        names = [*map(str, self.scalars), *(f"lists {_listed(map(str, group))}" for group in self.groups)]
+        bounds = [plain(tidied(each, Facts())) for each in facts.conditions if each.is_Relational]
+        text = f"for all {_listed(names)}" + (f" with {_listed(dict.fromkeys(bounds))}" if bounds else "")
+        return f"{text}, keeping {values_text(self.kept)}" if self.kept else text
+
+
+def _paired(formulas: Iterable[sp.Basic], lists: Iterable[ListName]) -> list[frozenset[ListName]]:
+    groups = [frozenset([name]) for name in lists]
+    for formula in formulas:
+        for element in (formula, *(aggregate.args[0] for aggregate in formula.atoms(Aggregate))):
+            together = open_lists(element)
+            apart = [group for group in groups if group.isdisjoint(together)]
+            groups = [*apart, together.union(*(group for group in groups if group not in apart))]
+    return groups
+
+
+def _listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def values_text(values: Mapping[sp.Symbol, sp.Expr | Column]) -> str:
+    return ", ".join(f"{name} = {_value_text(values[name])}" for name in sorted(values, key=str))
+
+
+def _value_text(value: sp.Expr | Column) -> str:
+    if not isinstance(value, Column):
+        return plain(value)
+    if len(value) <= _MAX_SHOWN_ELEMENTS:
+        return f"[{', '.join(plain(value[i]) for i in range(len(value)))}]"
+    return f"[{plain(value[0])}, {plain(value[1])}, ..., {plain(value[-1])}] ({len(value)} values)"

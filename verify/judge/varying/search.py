@@ -1,0 +1,127 @@
+"""The search for a counterexample: simple values first, then special ones, then ever larger ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import sympy as sp
+
+from verify.judge.varying.data import Admissible, Pick, Picks, Rest, Values
+from verify.judge.results import Finding
+from verify.language.lists import Aggregate, Length
+
+# Nearly every wrong formula fails among the first few simple values, and each may cost a quadrature.
+_SIMPLE_FIRST = 24
+_ALL_SIMPLE = 1500
+# Picks can repeat or be inadmissible, so the end of the ladders shows only as a long run of such picks.
+_MAX_PICKS = 20_000
+_MAX_SPECIAL_NUMBERS = 12
+_GROWTH = [sp.Integer(k) for k in (20, 50, 100, 300, 1000, 5000, 10**5, 10**6, 10**9, 10**15)]
+# While one name takes a far value, the others take these ranks: the ends of their range, and its middle.
+_COMPANION_RANKS = (1, 0, 2, 3)
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    values: Values
+    finding: Finding
+
+
+class Search:
+    """`refutation` gives the finding against a claim at some values, if there is one."""
+
+    def __init__(self, admissible: Admissible, refutation: Callable[[Values], Finding | None]) -> None:
+        self._admissible = admissible
+        self._refutation = refutation
+        self._seen: dict[frozenset[object], Finding | None] = {}
+        self.best: Counterexample | None = None
+
+    @property
+    def tried(self) -> int:
+        return len(self._seen)
+
+    def among_simple_values(self, most: int = _SIMPLE_FIRST) -> None:
+        for picks in islice(self._admissible.smallest_first(), most * _MAX_PICKS // _ALL_SIMPLE):
+            if self.tried >= most or self._fails(picks):
+                return
+
+    def far_and_wide(self, formulas: Sequence[sp.Basic], own: Picks) -> None:
+        """`own` holds the picks that give the case's own values."""
+        slots = self._admissible.slots
+        backgrounds = [dict.fromkeys(slots, rank) for rank in _COMPANION_RANKS]
+        backgrounds.insert(1, backgrounds[0] | dict(own))
+        for slot, pick in self._far_picks(formulas):
+            for background in backgrounds:
+                if self._fails(picks := {**background, **self._setting(slot, pick)}):
+                    self._shrink(picks, slot)
+                    return
+        self.among_simple_values(_ALL_SIMPLE)
+
+    def _fails(self, picks: Picks) -> bool:
+        values = self._admissible.values(picks)
+        if values is None:
+            return False
+        key = frozenset(values.items())
+        if key not in self._seen:
+            self._seen[key] = self._refutation(values)
+        if (finding := self._seen[key]) is not None:
+            self.best = Counterexample(values, finding)
+        return finding is not None
+
+    def _setting(self, slot: sp.Basic, pick: Pick) -> Picks:
+        return {slot: pick, Rest(slot): pick} if slot in self._admissible.lists else {slot: pick}
+
+    def _shrink(self, picks: Picks, slot: sp.Basic) -> None:
+        """Bisect for the least whole number at which it still fails."""
+        failing = picks[slot]
+        if not (isinstance(failing, sp.Integer) and failing > 0):
+            return
+        passing = 0
+        while failing - passing > 1:
+            middle = sp.Integer((failing + passing) // 2)
+            if self._fails({**picks, **self._setting(slot, middle)}):
+                failing = middle
+            else:
+                passing = middle
+
+    def _far_picks(self, formulas: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, sp.Expr]]:
+        admissible = self._admissible
+        slots = [slot for slot in admissible.slots if not isinstance(slot, Rest)]
+        for slot in slots:
+            yield from ((slot, root + step) for root in _roots(formulas, slot) for step in (0, 1, -1))
+        for number in chain(_special_numbers(formulas), _GROWTH):
+            for slot in slots:
+                signed = [number] if isinstance(slot, Length) else [number, -number]
+                yield from ((slot, value) for value in signed)
+                if not admissible.is_whole(slot):
+                    yield from ((slot, value) for value in (1 / number, 1 - 1 / number))
+
+
+def _special_numbers(formulas: Iterable[sp.Basic]) -> list[sp.Expr]:
+    """The larger numbers in the formulas, and their neighbours."""
+    sizes = {max(abs(n), 1 / abs(n)) for formula in formulas for n in formula.atoms(sp.Rational) if n}
+    kept = sorted(size for size in sizes if size > 3)[-_MAX_SPECIAL_NUMBERS:]
+    return [size + step for size in kept for step in (0, 1)]
+
+
+def _roots(formulas: Iterable[sp.Basic], slot: sp.Basic) -> list[sp.Expr]:
+    """The values of `slot` at which some linear part of a formula changes sign."""
+    unknown = sp.Dummy(real=True)
+    roots = []
+    for formula in formulas:
+        for node in sp.preorder_traversal(formula):
+            for value in _differences(node):
+                # A list's sum or extreme is reached by giving that value to its elements.
+                same = {each: unknown for each in value.atoms(Aggregate) if each.args[0] == slot}
+                fixed, varying = value.xreplace({**same, slot: unknown}).as_independent(unknown, as_Add=True)
+                if varying != 0 and not (slope := varying / unknown).has(unknown):
+                    roots.append(-fixed / slope)
+    return list(dict.fromkeys(roots))
+
+
+def _differences(node: sp.Basic) -> list[sp.Expr]:
+    if isinstance(node, sp.Rel | sp.Min | sp.Max | sp.binomial):
+        return [node.args[0] - other for other in node.args[1:]]
+    return [node] if node.is_Add else []
