@@ -1,0 +1,168 @@
+"""A claim's text to a `Claim`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import sympy as sp
+
+from verify.language.errors import CaseError
+from verify.language.nodes import Node
+from verify.language.syntax import parse
+from verify.language.tokens import outermost
+from verify.model.reading.answer import INTERVAL_QUANTITIES, AnswerReader
+from verify.model.reading.quantity import QuantityReader
+from verify.model.reading.reader import Reader, scope_of
+from verify.model.reading.values import tokens_of
+from verify.model.reading.wording import claim_text
+from verify.model.statements import Answer, Claim, EstimatorRun, Number, Problem, Quantity, Relation
+
+_EQUALS = ("=", "≈", "∝", "~")
+_ORDER = ("<", "<=", ">", ">=", "!=")
+
+
+@dataclass(frozen=True)
+class _Link:
+    """One step of a chain: a relation, and the tokens up to the next."""
+
+    sign: Node
+    tokens: Sequence[Node]
+
+
+def read_quantity(text: str, problem: Problem) -> Quantity | EstimatorRun:
+    return QuantityReader(problem, _reader(problem)).read(tokens_of(text))
+
+
+def read_claim(text: str, problem: Problem) -> Claim:
+    tokens, reader = tokens_of(text), _reader(problem)
+    first = next((i for i, token in outermost(tokens) if token.type == "RELATION" or token.text == ":"), None)
+    if not first:
+        raise tokens[0].error('a claim is a quantity, a relation and an answer, as in "mean = 4/7"')
+    quantity = QuantityReader(problem, reader).read(tokens[:first])
+    sign = tokens[first].respelled("RELATION", "=") if tokens[first].text in (":", "in") else tokens[first]
+    return _ClaimReader(problem, reader, quantity).read(text, [sign, *tokens[first + 1 :]])
+
+
+def read_answer(text: str, quantity: Quantity | EstimatorRun, problem: Problem) -> Claim:
+    """The claim that `quantity` is `text`, which may repeat the quantity or start with a relation."""
+    tokens = tokens_of(text)
+    if tokens[0].type != "RELATION":
+        tokens = [tokens[0].respelled("RELATION", "="), *tokens]
+    return _ClaimReader(problem, _reader(problem), quantity).read(text, tokens)
+
+
+def _reader(problem: Problem) -> Reader:
+    return Reader(scope_of(problem.names | problem.definitions, problem.data), problem.data)
+
+
+def _links(tokens: list[Node]) -> list[_Link]:
+    """Cut at each equals sign, up to a clause such as `for p = 0`; of `= ≈`, the second sign counts."""
+    cuts = [0]
+    for index, token in outermost(tokens):
+        if token.type == "CLAUSE" and token.text != "|":
+            break
+        if index and token.type == "RELATION" and token.text in _EQUALS:
+            cuts.append(index)
+    links = [_Link(tokens[a], tokens[a + 1 : b]) for a, b in zip(cuts, [*cuts[1:], len(tokens)], strict=True)]
+    if not links[-1].tokens:
+        sign = links[-1].sign
+        raise CaseError(f'an answer must follow "{sign.written}"', sign.source, sign.end)
+    return [link for link in links if link.tokens]
+
+
+@dataclass(frozen=True)
+class _ClaimReader:
+    problem: Problem
+    reader: Reader
+    quantity: Quantity | EstimatorRun
+
+    @property
+    def target(self) -> Quantity:
+        return self.quantity.target if isinstance(self.quantity, EstimatorRun) else self.quantity
+
+    def read(self, text: str, tokens: list[Node]) -> Claim:
+        links = _links(tokens)
+        while len(links) > 1 and self._is_label(links[0].tokens):
+            del links[0]
+        relation = self._relation(links)
+        answers: list[Answer] = []
+        tolerance = None
+        for link in links:
+            tree = parse(self._without_label(link.tokens), self.reader.scope)
+            if tree.type == "pair" and tree.operators == ["±"]:
+                if link is not links[-1]:
+                    raise tree.children[1].error("a tolerance comes once, at the end")
+                tree, tolerance = tree.children[0], self._tolerance(tree)
+            rounded = self._is_approximate(link.sign)
+            reader = Reader(self.reader.scope, self.reader.data, "all" if rounded else "decimals")
+            answers.append(AnswerReader(self.target, self.problem.parameters, reader).read(tree))
+        if relation in _ORDER and not isinstance(answers[0], Number):
+            raise links[0].sign.error(f'"{relation}" compares numbers; use "=" here')
+        if relation in _ORDER:
+            answers = [Number(cast(Number, answers[0]).value)]
+        reading = claim_text(self.quantity, relation, answers, tolerance, self.problem)
+        return Claim(text, self.quantity, relation, tuple(answers), tolerance, reading)
+
+    def _is_approximate(self, sign: Node) -> bool:
+        return sign.text == "≈" or (sign.text == "~" and self.target.name != "posterior")
+
+    def _relation(self, links: list[_Link]) -> Relation:
+        signs = [link.sign for link in links]
+        if signs[0].text in _ORDER and len(links) == 1:
+            return cast(Relation, signs[0].text)
+        if signs[0].text not in _EQUALS:
+            raise signs[-1].error("a chain can only join equal things; make this a claim of its own")
+        proportional = [sign for sign in signs if sign.text == "∝"]
+        if proportional and self.target.name != "posterior":
+            raise proportional[0].error('"∝" is for a prior or a posterior; a number needs "="')
+        if proportional and signs[0].text != "∝":
+            raise proportional[0].error('give "=" and "∝" as two claims')
+        return "∝" if proportional else "≈" if self._is_approximate(signs[0]) else "="
+
+    def _tolerance(self, pair: Node) -> sp.Expr:
+        node = pair.children[2]
+        if self.target.name == "posterior":
+            raise node.error("a tolerance applies to numbers, not to a distribution")
+        if self.target.name in INTERVAL_QUANTITIES and not any(p.listed for p in pair.children[0].walk()):
+            raise pair.error('"±" gives a tolerance; write an interval as [low, high]')
+        tolerance = self.reader.data.put_into(self.reader.scalar(node))
+        if not (tolerance.is_number and tolerance.is_nonnegative):
+            raise node.error("a tolerance is a number, zero or more")
+        return tolerance
+
+    def _without_label(self, tokens: Sequence[Node]) -> Sequence[Node]:
+        """Without the `p in` of `p in [0.3, 0.8]`."""
+        is_member = len(tokens) > 2 and tokens[1].text == "in" and self._is_label(tokens[:1])
+        return tokens[2:] if is_member else tokens
+
+    def _is_label(self, tokens: Sequence[Node]) -> bool:
+        """Whether a link only names the answer, as do `ans`, `p`, `mu_n`, `sigma_n^2` and `E[p | x]`."""
+        if tokens[0].type != "NAME":
+            return False
+        try:
+            named = QuantityReader(self.problem, self.reader).read(tokens)
+        except CaseError:
+            return self._is_free_label(tokens)
+        if isinstance(named, Quantity) and named.name == "value":
+            return False
+        if _meaning(named) not in (_meaning(self.quantity), _meaning(self.target)):
+            raise tokens[0].error(f'"{named.text}" is another quantity than {self.quantity.text}; give one')
+        return True
+
+    def _is_free_label(self, tokens: Sequence[Node]) -> bool:
+        scope, first = self.reader.scope, tokens[0]
+        words = [token.text for token in tokens[1:] if token.text not in "{}"]
+        if words not in ([], ["^", "2"], ["*"], ["^", "*"]):
+            return False
+        meaning = scope.lookup(first.text)
+        if meaning is None:
+            return not scope.split(first, before_power=False)
+        return meaning in self.problem.parameters and words != ["^", "2"]
+
+
+def _meaning(quantity: Quantity | EstimatorRun) -> object:
+    if isinstance(quantity, Quantity) and quantity.name == "E":
+        return Quantity("mean", quantity.prior, quantity.subjects)
+    return quantity
