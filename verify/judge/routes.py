@@ -32,7 +32,7 @@ from verify.reference.route import ReferenceRoute
 
 if TYPE_CHECKING:
     from verify.enclosure.route import EnclosureRoute
-    from verify.judge.several import Several
+    from verify.judge.several.route import Several
     from verify.judge.solver import Solver
 
 # Enough for the usual claim of up to 25 digits, so that one pass serves all of a case's claims.
@@ -138,7 +138,7 @@ class Routes:
 
     @cached_property
     def _several(self) -> Several:
-        from verify.judge.several import Several
+        from verify.judge.several.route import Several
 
         return Several(self._solver)
 

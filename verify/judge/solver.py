@@ -183,7 +183,7 @@ class Solver:
         names = self.model.parameters if variable is None else (variable,)
         measure = self.model.prior_of(names) if prior else self.model.joint
         if variable is not None and len(measure.variables) > 1:
-            from verify.judge.several import Several
+            from verify.judge.several.route import Several
 
             reduced = Several(self).marginal(measure, variable)
             if reduced is None:

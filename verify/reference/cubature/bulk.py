@@ -19,28 +19,40 @@ _SLACK = 1e-3
 _FIRST_LOOK = np.array([-3.6, -1.8, 0.0, 1.8, 3.6])
 _INTO_GAP = np.array([1 / 32, 1 / 6, 1 / 2])
 _MAX_ROUNDS = 20
+# A peak that is seen only this far below the top of a line adds nothing to that line.
+_NEGLIGIBLE = 40.0
 # Doubles cannot integrate across a bulk that is narrower than this share of its distance from zero.
 _NARROWEST = 1e-13
 
 
 @dataclass(frozen=True)
 class Bulk:
-    """One entry a line. `log_mass` is good to about a unit where the search is `resolved`."""
+    """One entry a line. `log_mass` is good to about a unit where the search is `resolved`.
+
+    Where there are several peaks, `outposts` has a column for each: where it meets the line, or NaN if it
+    has no mass there. `spreads` holds the peaks' widths along the line.
+    """
 
     top: Array
     centre: Array
     radius: Array
     log_mass: Array
     resolved: np.ndarray
+    outposts: Array
+    spreads: Array
 
 
 @dataclass(frozen=True)
 class Terrain:
-    """A field, and a peak for the first guess on each line. A `lattice` is a last axis of integers."""
+    """A field and its peaks, heaviest first. A `lattice` is a last axis of integers."""
 
     field: Field
-    peak: Peak
+    peaks: tuple[Peak, ...]
     lattice: Axis | None = None
+
+    @property
+    def peak(self) -> Peak:
+        return self.peaks[0]
 
     @property
     def dimension(self) -> int:
@@ -48,12 +60,16 @@ class Terrain:
 
     def bulk(self, earlier: Array) -> Bulk:
         """The bulk of the next coordinate, on the lines whose earlier ones are the columns given."""
-        mean, sd = self.peak.given(earlier)
+        means, spreads = (
+            np.array(each).T for each in zip(*(p.given(earlier) for p in self.peaks), strict=True)
+        )
         count = earlier.shape[1]
-        ends = np.tile([-FREE_REACH, FREE_REACH], (count, 1))
-        places = np.clip(mean[:, None] + sd * _FIRST_LOOK, -FREE_REACH / 2, FREE_REACH / 2)
-        heights = np.hstack([self._heights(earlier, places), np.full((count, 2), -np.inf)])
-        marks, levels = self._landmarks(np.hstack([places, ends]), heights)
+        looks = np.clip(means[:, :, None] + spreads[:, None] * _FIRST_LOOK, -FREE_REACH / 2, FREE_REACH / 2)
+        glimpses = self._heights(earlier, looks.reshape(count, -1)).reshape(looks.shape)
+        marks, levels = self._landmarks(
+            np.hstack([looks.reshape(count, -1), np.tile([-FREE_REACH, FREE_REACH], (count, 1))]),
+            np.hstack([glimpses.reshape(count, -1), np.full((count, 2), -np.inf)]),
+        )
         for attempt in range(_MAX_ROUNDS):
             seen = np.isfinite(levels[:, 2])
             open_lines = np.flatnonzero(np.where(seen, ~_resolved(marks, levels), attempt == 0))
@@ -67,9 +83,13 @@ class Terrain:
         before, first, top, last, after = marks.T
         found = _resolved(marks, levels) & np.isfinite(levels[:, 2])
         radius = (last - first + after - before) / 4
-        radius = np.where(found, radius, np.minimum(radius, sd + np.abs(top)))
+        radius = np.where(found, radius, np.minimum(radius, spreads[0] + np.abs(top)))
         resolved = found & (radius > _NARROWEST * np.abs(top))
-        return Bulk(top, (first + last) / 2, radius, levels[:, 2] + np.log(radius), resolved)
+        matters = (glimpses.max(axis=2) > levels[:, [2]] - _NEGLIGIBLE) & (len(self.peaks) > 1)
+        outposts = np.where(matters, means, np.nan)
+        return Bulk(
+            top, (first + last) / 2, radius, levels[:, 2] + np.log(radius), resolved, outposts, spreads
+        )
 
     def ridge(self, earlier: Array) -> tuple[Array, Array, np.ndarray]:
         """The top points above `earlier`, the rough log mass above each, and which of them are resolved."""
@@ -83,7 +103,7 @@ class Terrain:
     def along(self, axis: int) -> Terrain:
         """The same terrain with `axis` swapped to the front."""
         order = swap(self.dimension, axis)
-        return Terrain(lambda u: self.field(u[order]), self.peak.reordered(order))
+        return Terrain(lambda u: self.field(u[order]), tuple(peak.reordered(order) for peak in self.peaks))
 
     def _heights(self, earlier: Array, places: Array) -> Array:
         points = np.vstack([np.repeat(earlier, places.shape[1], axis=1), places.ravel()])

@@ -120,7 +120,7 @@ class Cell:
         """The rounding error of the log density at a few points."""
         coordinates = np.array(self.place(u)[0])
         careful = [self.careful(*point) if np.isfinite(point).all() else np.nan for point in coordinates.T]
-        errors: Array = np.abs(self.evaluate(self.log_density, u) - careful)
+        errors: Array = self.evaluate(self.log_density, u) - careful
         return errors
 
 

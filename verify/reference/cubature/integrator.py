@@ -20,6 +20,7 @@ _TOLERANCES = {1: 1e-13, 2: 1e-13, 3: 1e-12}
 # An integral that will not settle this far may well not exist.
 _WORST_ERROR = 1e-6
 _LEAST_NOISE = 4e-15
+_NOISE_SAMPLE = 12
 _START_SCALES = np.array([0.0, 0.1, 1, 1, 1, 1, 3, 3, 3, 10, 10, 30, 100, 1000])
 # A weight whose log, this many times over, cannot lift a tail is not followed into it.
 _MARGIN = 20.0
@@ -39,14 +40,14 @@ class Cubature:
         return find_peaks(self.cell.field, starts(len(self.cell.axes)))
 
     @property
-    def top(self) -> list[float]:
-        """The coordinates of the main peak."""
-        return [float(each[0]) for each in self.cell.place(self.terrain.peak.centre[:, None])[0]]
+    def tops(self) -> Array:
+        """The coordinates of the peaks, one a row."""
+        return np.array(self.cell.place(np.array([peak.centre for peak in self.terrain.peaks]).T)[0]).T
 
     @cached_property
     def terrain(self) -> Terrain:
         lattice = self.cell.axes[-1] if self.cell.whole else None
-        return Terrain(self.cell.field, self.peaks[0] if self.peaks else self._highest_start(), lattice)
+        return Terrain(self.cell.field, tuple(self.peaks or [self._highest_start()]), lattice)
 
     def _highest_start(self) -> Peak:
         dimension = len(self.cell.axes)
@@ -59,24 +60,17 @@ class Cubature:
     @cached_property
     @np.errstate(all="ignore")
     def noise(self) -> float:
-        """The density's relative rounding error, measured a standard deviation from the peak."""
-        peak = self.terrain.peak
-        errors = self.cell.rounding(peak.centre[:, None] + np.hstack([peak.frame, -peak.frame]))
-        if np.isnan(errors).all():
-            raise Unsettled("the density could not be checked in ball arithmetic")
-        return float(np.nanmax(errors)) + _LEAST_NOISE
+        """A bound on the relative error that rounding leaves in a sum over many nodes.
 
-    @np.errstate(all="ignore")
-    def watershed(self) -> tuple[int, float] | None:
-        """A variable, and a value of it that parts the two heaviest peaks, if there are two."""
-        if len(self.peaks) < 2:
-            return None
-        first, second = self.peaks[:2]
-        between = first.centre[:, None] + np.outer(second.centre - first.centre, np.linspace(0, 1, 33)[1:-1])
-        saddle = between[:, [self.cell.field(between).argmin()]]
-        spreads = np.linalg.norm(first.frame, axis=1) + np.linalg.norm(second.frame, axis=1)
-        axis = int((np.abs(first.centre - second.centre) / spreads).argmax())
-        return axis, float(self.cell.values(saddle)[axis, 0])
+        It is the mean error at a sample of points in the bulk, plus two standard errors of that mean.
+        """
+        peak = self.terrain.peak
+        offsets = np.random.default_rng(0).normal(size=(len(peak.centre), _NOISE_SAMPLE))
+        errors = self.cell.rounding(peak.centre[:, None] + peak.frame @ offsets)
+        errors = errors[np.isfinite(errors)]
+        if len(errors) < _NOISE_SAMPLE / 3:
+            raise Unsettled("the density could not be checked in ball arithmetic")
+        return float(abs(errors.mean()) + 2 * errors.std() / np.sqrt(len(errors) - 1)) + _LEAST_NOISE
 
     @np.errstate(all="ignore")
     def integral(self, weight: Weight | None) -> Estimate | Diverges:
@@ -85,15 +79,16 @@ class Cubature:
             lambda u: self.cell.evaluate(weight.log_size, u), lambda u: self.cell.evaluate(weight.sign, u)
         )
         try:
-            remainder = self._log_remainder(factor)
+            followed, remainder = self._follow(factor)
         except Divergent as divergence:
             return Diverges(self._sign_of_divergence(factor), str(divergence), proved=False)
         settled = self.settled(factor)
         value, size, error = (
             float(part[0]) for part in (settled.tally.value, settled.tally.size, settled.tally.error)
         )
-        error += self.noise * size + float(np.exp(remainder - settled.log_unit))
-        if not error <= _WORST_ERROR * size:
+        missed = [remainder, *(ladder.log_mass_beyond(settled.tree.leaves.points) for ladder in followed)]
+        error += self.noise * size + float(np.exp(np.array(missed) - settled.log_unit).sum())
+        if not error < _WORST_ERROR * size:
             raise Unsettled("the cubature did not settle")
         with mpmath.workdps(30):
             unit = mpmath.exp(settled.log_unit)
@@ -114,11 +109,12 @@ class Cubature:
             for one in ladders_along(self.cell, self.terrain, axis, [-1, 1])
         ]
 
-    def _log_remainder(self, factor: Factor | None) -> float:
+    def _follow(self, factor: Factor | None) -> tuple[list[Ladder], float]:
+        """The ways out that may have mass under this weight, and the log of the mass beyond them all."""
         terrain, followed = self.terrain, self.ladders
         if factor:
             terrain = Terrain(
-                lambda u: finite_or_nothing(self.cell.field(u) + factor.log_size(u)), terrain.peak
+                lambda u: finite_or_nothing(self.cell.field(u) + factor.log_size(u)), terrain.peaks
             )
             liftable = [ladder for ladder in followed if self._could_lift(factor, ladder)]
             followed = [ladders_along(self.cell, terrain, old.axis, [old.direction])[0] for old in liftable]
@@ -130,7 +126,7 @@ class Cubature:
                 doubts.append(doubt)  # A later ladder may still show divergence, which settles the matter.
         if doubts:
             raise doubts[0]
-        return float(np.logaddexp.reduce(remainders))
+        return followed, float(np.logaddexp.reduce(remainders))
 
     def _could_lift(self, factor: Factor, ladder: Ladder) -> bool:
         lift = _MARGIN * (RUNGS + np.maximum(factor.log_size(ladder.points), 0))
@@ -150,7 +146,7 @@ class Cubature:
             return np.where(factor.sign(u) == sign, factor.log_size(u), -np.inf)
 
         try:
-            self._log_remainder(Factor(log_size, factor.sign))
+            self._follow(Factor(log_size, factor.sign))
         except Divergent:
             return True
         return False

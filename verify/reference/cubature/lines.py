@@ -14,14 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.reference.cubature.bulk import Bulk, Terrain
-from verify.reference.cubature.cell import Array
+from verify.reference.cubature.cell import Array, Unsettled
 
 Indices = NDArray[np.intp]
 
-# With the scale at two radii of the bulk, these suit a Gaussian after one halving.
+# With the scale in radii of the bulk, these suit a Gaussian after one halving.
 SCALE = 1.5
 _FIRST_STEP = 1 / 8
 _FIRST_REACH = 1.25
+# The first nodes go this many standard deviations past each peak.
+_OUTSKIRTS = 4.0
+_MAX_FIRST_NODES = 3_000_000
 # A tail is taken to hold no more than its last nodes' height, times this many times its reach in t.
 TAIL = 2.0
 # sinh overflows soon after.
@@ -84,21 +87,18 @@ class Lines:
 
     def extended(self, terrain: Terrain, points: Array, log_stretch: Array) -> Lines:
         """These lines, and a new one through each of `points`."""
-        centre, scale = self._frames(terrain, terrain.bulk(points))
-        known, count = len(self.step), points.shape[1]
+        centre, scale, step, reach = self._first_rule(terrain, terrain.bulk(points))
         lines = replace(
             self,
             earlier=np.hstack([self.earlier, points]),
             log_stretch=np.concatenate([self.log_stretch, log_stretch]),
             centre=np.concatenate([self.centre, centre]),
             scale=np.concatenate([self.scale, scale]),
-            step=np.concatenate([self.step, np.full(count, _FIRST_STEP)]),
-            reach=np.hstack([self.reach, np.full((2, count), _FIRST_REACH)]),
+            step=np.concatenate([self.step, step]),
+            reach=np.hstack([self.reach, reach]),
         )
-        t = np.arange(-_FIRST_REACH, _FIRST_REACH + _FIRST_STEP / 2, _FIRST_STEP)
-        return lines._with_nodes(
-            terrain, np.repeat(np.arange(known, known + count), len(t)), np.tile(t, count)
-        )
+        new = np.arange(len(self.step), len(lines.step))
+        return lines._with_nodes(terrain, *_ranges(new, lines.reach, lines.step))
 
     def tally(self, values: Array) -> Tally:
         """The integrals along the lines, given the integrand's `values` at the leaves."""
@@ -146,8 +146,17 @@ class Lines:
             self, line=np.concatenate([self.line, line]), t=np.concatenate([self.t, t]), inner=inner
         )
 
-    def _frames(self, terrain: Terrain, bulk: Bulk) -> tuple[Array, Array]:
-        return bulk.centre, SCALE * bulk.radius
+    def _first_rule(self, terrain: Terrain, bulk: Bulk) -> tuple[Array, Array, Array, Array]:
+        """The centre, scale, step and reach of each new line: enough to put nodes on every peak."""
+        scale = SCALE * bulk.radius
+        away = bulk.outposts - bulk.centre[:, None]
+        far = np.arcsinh((np.array([-away, away]) + _OUTSKIRTS * bulk.spreads) / scale[:, None])
+        reach = np.fmax.reduce(np.ceil(4 * far) / 4, axis=2, initial=_FIRST_REACH)
+        steps = 2 ** np.floor(np.log2(bulk.spreads / np.hypot(away, scale[:, None])))
+        step = np.fmin.reduce(steps, axis=1, initial=_FIRST_STEP)
+        if (reach / step).sum() > _MAX_FIRST_NODES:
+            raise Unsettled("the posterior has peaks that are too far apart")
+        return bulk.centre, scale, step, reach
 
     def _place(self, terrain: Terrain, line: Indices, t: Array) -> tuple[Array, Array]:
         return stretched(self.centre[line], self.scale[line], t)
@@ -159,11 +168,14 @@ class Lines:
 class Sums(Lines):
     """Lines of integers, centre + scale t. A wide, smooth summand needs only every so many of its terms."""
 
-    def _frames(self, terrain: Terrain, bulk: Bulk) -> tuple[Array, Array]:
+    def _first_rule(self, terrain: Terrain, bulk: Bulk) -> tuple[Array, Array, Array, Array]:
         assert terrain.lattice
+        if len(terrain.peaks) > 1:
+            raise Unsettled("the posterior has several peaks in a whole number")
         (x, _, _), log_slope = terrain.lattice.place(bulk.top, [])
         octaves = np.nan_to_num(np.rint(np.log2(SCALE * bulk.radius) + log_slope / np.log(2)), posinf=0)
-        return np.rint(np.nan_to_num(x, posinf=0)), np.maximum(2**octaves, 1 / _FIRST_STEP)
+        _, _, step, reach = super()._first_rule(terrain, bulk)
+        return np.rint(np.nan_to_num(x, posinf=0)), np.maximum(2**octaves, 1 / step), step, reach
 
     def _place(self, terrain: Terrain, line: Indices, t: Array) -> tuple[Array, Array]:
         assert terrain.lattice

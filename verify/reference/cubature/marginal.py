@@ -88,30 +88,39 @@ class Marginal:
         return np.sum([strip.interpolated(x) for strip in self._strips], axis=0)
 
     @cached_property
-    def _landmarks(self) -> Array:
-        return np.unique(np.concatenate([strip.landmarks() for strip in self._strips]))
+    def _nodes(self) -> Array:
+        return np.unique(np.concatenate([strip.nodes() for strip in self._strips]))
 
     def _beyond(self, level: float, side: int) -> float:
         def excess(x: float) -> float:
             return float(side * (level * self.mass - self._tail(x, side)[0]))
 
-        low, high = 0, len(self._landmarks) - 1
+        low, high = 0, len(self._nodes) - 1
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (middle, high) if excess(self._landmarks[middle]) < 0 else (low, middle)
-        return _root(excess, self._landmarks[low], self._landmarks[high])
+            low, high = (middle, high) if excess(self._nodes[middle]) < 0 else (low, middle)
+        return _root(excess, self._nodes[low], self._nodes[high])
 
     @cached_property
     def _scans(self) -> list[_Scan]:
-        quantiles = [self._beyond(level, side) for level in _SCAN for side in (-1, 1)]
+        quantiles = np.unique([self._beyond(level, side) for level in _SCAN for side in (-1, 1)])
+        landmarks = [*quantiles, *self._turns(quantiles[0], quantiles[-1])]
         scans = []
         for low, high in pairwise(self._ends):
             if strips := [strip for strip in self._strips if strip.low <= low and high <= strip.high]:
-                # A narrow peak can be the highest while holding too little mass for any quantile.
-                tried = np.unique([low, high, (low + high) / 2, *quantiles, *(strip.top for strip in strips)])
+                tried = np.unique([low, high, (low + high) / 2, *landmarks])
                 places = tried[(tried >= low) & (tried <= high) & np.isfinite(tried)]
                 scans.append(_Scan(strips, places, np.sum([s.density(places)[0] for s in strips], axis=0)))
         return scans
+
+    def _turns(self, low: float, high: float) -> list[float]:
+        """The nodes at peaks and valleys of the density, which may fall between two quantiles."""
+        nodes = self._nodes[(self._nodes > low) & (self._nodes < high)]
+        heights, errors = np.array([self._interpolated(x) for x in nodes]).T
+        steps = np.diff(heights)
+        clear = np.flatnonzero(np.abs(steps) > errors[1:] + errors[:-1])
+        turning = np.diff(np.sign(steps[clear])) != 0
+        return list(nodes[clear[1:][turning]])
 
     @cached_property
     def _maxima(self) -> list[tuple[Place, float]]:
@@ -196,7 +205,7 @@ def _summit(scan: _Scan, low: float, high: float) -> tuple[Place, float]:
         )
         misfit = np.abs(fit.coef[-3:]).max()
         # Bernstein's inequality turns an error in the polynomial into one in its slope.
-        tilt = (misfit + errors.max() / len(_FIT)) * len(_FIT) / np.sqrt((x - low) * (high - x))
+        tilt = (misfit * len(_FIT) + errors.max()) * len(_FIT) / np.sqrt((x - low) * (high - x))
         place = Place(x, float(tilt / abs(slope.deriv()(x)) + 4 * _EPSILON * abs(x)))
         best = min(best, (place, float(fit(x))), key=lambda found: found[0].error)
         if misfit < errors.max():

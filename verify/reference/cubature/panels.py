@@ -27,6 +27,8 @@ from verify.reference.cubature.lines import (
 _DEGREE = 24
 _LAST_COEFFICIENTS = 3
 _FIRST_EDGES = np.array([-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
+# Each of several peaks gets a panel to itself, this many standard deviations wide.
+_FLANKS = np.array([-3.0, 3.0])
 # Halving a panel this narrow no longer moves its nodes by more than rounding does.
 _NARROWEST = 1e-13
 
@@ -50,7 +52,9 @@ class Panels:
         bulk = terrain.bulk(np.empty((0, 1)))
         centre, scale = float(bulk.centre[0]), SCALE * float(bulk.radius[0])
         empty = cls(centre, scale, np.empty((0, 2)), np.empty(0, bool), no_lines(1, terrain))
-        return empty._with_panels(terrain, np.stack([_FIRST_EDGES[:-1], _FIRST_EDGES[1:]], axis=1))
+        flanks = (bulk.outposts[0, :, None] + bulk.spreads[:, None] * _FLANKS - centre) / scale
+        edges = np.union1d(_FIRST_EDGES, np.arcsinh(flanks[np.isfinite(flanks)]))
+        return empty._with_panels(terrain, np.stack([edges[:-1], edges[1:]], axis=1))
 
     @property
     def leaves(self) -> Leaves:

@@ -7,7 +7,8 @@ from numpy.polynomial import chebyshev
 
 from verify.reference.cubature.cell import Array
 from verify.reference.cubature.integrator import Cubature
-from verify.reference.cubature.panels import TO_COEFFICIENTS, by_panel
+from verify.reference.cubature.lines import stretched
+from verify.reference.cubature.panels import NODES, TO_COEFFICIENTS, by_panel
 from verify.reference.cubature.refinement import slices
 
 # A density at an end is taken this far out in u, where it has come to its limit.
@@ -33,12 +34,12 @@ class Strip:
         self._errors = unit * (tally.step_error + tally.inherited)[order] + cubature.noise * self._masses
         self._height_errors = self._errors / half_widths
         self._errors[[0, -1]] += unit * tally.tails
-        self.top = cubature.top[0]
         self.mass, self.error = float(self._masses.sum()), float(self._errors.sum())
 
-    def landmarks(self) -> Array:
-        """The values of the variable at the panels' edges."""
-        u = self._panels.centre + self._panels.scale * np.sinh(np.unique(self._edges))
+    def nodes(self) -> Array:
+        """The values of the variable at which it has been sampled."""
+        t = self._edges.mean(axis=1, keepdims=True) + np.diff(self._edges) / 2 * NODES
+        u, _ = stretched(self._panels.centre, self._panels.scale, t.ravel())
         values: Array = self._cubature.cell.values(u[None])[0]
         return values[np.isfinite(values)]
 

@@ -38,6 +38,11 @@ class Ladder:
     log_masses: Array
     resolved: np.ndarray
 
+    def log_mass_beyond(self, nodes: Array) -> float:
+        """The most mass on a rung that the nodes do not reach, as where a tail dips and then rises again."""
+        beyond = self.direction * self.points[self.axis] > (self.direction * nodes[self.axis]).max()
+        return float(self.log_masses[beyond & self.resolved].max(initial=-np.inf))
+
 
 def ladders_along(cell: Cell, terrain: Terrain, axis: int, directions: list[int]) -> list[Ladder]:
     free = cell.axes[axis].free
@@ -56,7 +61,7 @@ def log_remainder(cell: Cell, terrain: Terrain, ladder: Ladder) -> float:
     rungs = np.flatnonzero(ladder.resolved)
     if not _falls(ladder.log_masses[rungs]):
         heights = np.abs(cell.field(ladder.points[:, rungs]))
-        rungs = rungs[cell.rounding(ladder.points[:, rungs]) < _ROUNDING * (1 + heights / RUNGS[-1])]
+        rungs = rungs[np.abs(cell.rounding(ladder.points[:, rungs])) < _ROUNDING * (1 + heights / RUNGS[-1])]
         if not len(rungs):
             raise Unsettled(f"rounding hides what happens {_where(cell, ladder)}")
     if _falls(ladder.log_masses[rungs]):

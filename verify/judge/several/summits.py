@@ -12,9 +12,9 @@ from flint import arb, arb_mat, ctx
 
 from verify.estimators.compiler import density_formula
 from verify.judge.numbers import as_estimate, bits_for
-from verify.judge.several_cells import Part, Sample, Variables, cells
-from verify.judge.several_cubature import attempted
-from verify.judge.several_formulas import Formulas
+from verify.judge.several.cells import Part, Sample, Variables, cells
+from verify.judge.several.cubature import attempted
+from verify.judge.several.formulas import Formulas
 from verify.model.balls import ball, truth
 from verify.model.evidence import Evidence, Points, Unknown
 from verify.model.measure import WHOLE_LINE, Kind, Measure, Piece

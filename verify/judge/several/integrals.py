@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.judge.several_arithmetic import add, multiply
-from verify.judge.several_cells import Part
-from verify.judge.several_elimination import (
+from verify.judge.several.arithmetic import add, multiply
+from verify.judge.several.cells import Part
+from verify.judge.several.elimination import (
     Conditions,
     candidates,
     eliminate,
@@ -19,7 +19,7 @@ from verify.judge.several_elimination import (
     weight_sign,
     written,
 )
-from verify.judge.several_factors import blocks, case, is_switched, terms, values_of, windows
+from verify.judge.several.factors import blocks, case, is_switched, terms, values_of, windows
 from verify.model.evidence import Diverges, Evidence, Exact, Unknown, Value
 from verify.model.steps import Step
 from verify.model.tasks import Integral

@@ -14,9 +14,9 @@ import sympy as sp
 from flint import arb
 
 from verify.judge.numbers import as_ball, as_estimate
-from verify.judge.several_arithmetic import add
-from verify.judge.several_cells import NoCells, Part, Variables, cells
-from verify.judge.several_formulas import Formulas
+from verify.judge.several.arithmetic import add
+from verify.judge.several.cells import NoCells, Part, Variables, cells
+from verify.judge.several.formulas import Formulas
 from verify.language.errors import CaseError
 from verify.model.evidence import Diverges, Estimate, Evidence, Region, Unknown
 from verify.model.measure import WHOLE_LINE, Piece, Span
@@ -27,7 +27,6 @@ from verify.reference.cubature.integrator import Cubature
 T = TypeVar("T")
 
 MAX_VARIABLES = 3
-_MAX_WATERSHEDS = 8
 _MAX_ORDERS = 2
 # Above this rounding error, it pays to expand a large data set's density about its peak.
 _NOISY = 1e-13
@@ -52,7 +51,7 @@ class Numerical:
 
     def integral(self, part: Part) -> Evidence:
         def in_order(order: Variables) -> Evidence:
-            found = (self._over(prepared, cell.weight) for cell, prepared in self.cells(part, order))
+            found = (self._over(prepared, cell.weight) for cell, prepared in self._cells(part, order))
             return add(found, _DIGITS, disjoint=True)
 
         if part not in self._integrals:
@@ -91,23 +90,13 @@ class Numerical:
         except Unsettled as reason:
             return Unknown(str(reason))
 
-    def cells(self, part: Part, order: Variables) -> Iterator[tuple[Part, Prepared]]:
-        """The cells of `part`, cut further until each has one peak."""
-        whole, cuts_left = bool(part.whole_variables), _MAX_WATERSHEDS
-        waiting = _lattice_cells(part, order) if whole else cells(part, order)
-        while waiting:
-            prepared = self._prepare(cell := waiting.pop(), whole)
-            if (watershed := prepared.cubature.watershed()) is None:
-                yield cell, prepared
-            elif (cuts_left := cuts_left - 1) >= 0:
-                axis, value = watershed
-                cut = sp.floor(value) + sp.S.Half if whole and axis == len(order) - 1 else sp.Rational(value)
-                waiting += cells(cell, order, [order[axis] - cut])
-            else:
-                raise Unsettled("the posterior has too many peaks")
+    def _cells(self, part: Part, order: Variables) -> Iterator[tuple[Part, Prepared]]:
+        whole = bool(part.whole_variables)
+        for cell in _lattice_cells(part, order) if whole else cells(part, order):
+            yield cell, self._prepare(cell, whole)
 
     def _masses(self, part: Part, order: Variables) -> list[tuple[Prepared, arb]]:
-        masses = [(prepared, self._over(prepared, sp.S.One)) for _, prepared in self.cells(part, order)]
+        masses = [(prepared, self._over(prepared, sp.S.One)) for _, prepared in self._cells(part, order)]
         if not all(isinstance(mass, Estimate) for _, mass in masses):
             raise Unsettled("the distribution seems to be improper")
         return [(prepared, as_ball(mass)) for prepared, mass in masses if isinstance(mass, Estimate)]
@@ -118,8 +107,8 @@ class Numerical:
             formulas = Formulas(cell, whole=whole)
             plain, constant = formulas.cell()
             cubature = Cubature(plain)
-            if cubature.peaks and cubature.noise > _NOISY:
-                centred, centred_constant = formulas.cell(cubature.top)
+            if len(cubature.peaks) == 1 and cubature.noise > _NOISY:
+                centred, centred_constant = formulas.cell(cubature.tops[0].tolist())
                 if (quieter := Cubature(centred)).noise < cubature.noise / 4:
                     cubature, constant = quieter, centred_constant
             self._prepared[key] = Prepared(formulas, cubature, constant)

@@ -1,4 +1,4 @@
-"""Tasks on two or more variables: reduced as far as algebra goes, and the rest by cubature."""
+"""Which reduction, or which cubature, each task on several variables goes to."""
 
 from __future__ import annotations
 
@@ -11,16 +11,16 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.form import book_form
-from verify.judge.several_cells import Part, parts_of
-from verify.judge.several_integrals import IRREDUCIBLE, Reduction
-from verify.judge.several_marginals import at_value, fewest_variables, marginal_of, own_block
-from verify.judge.several_modes import joint_modes
+from verify.judge.several.cells import Part, parts_of
+from verify.judge.several.integrals import IRREDUCIBLE, Reduction
+from verify.judge.several.marginals import at_value, fewest_variables, marginal_of, own_block
+from verify.judge.several.modes import joint_modes
 from verify.model.evidence import Evidence, Exact, Unknown
 from verify.model.measure import Measure
 from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
 
 if TYPE_CHECKING:
-    from verify.judge.several_cubature import Numerical
+    from verify.judge.several.cubature import Numerical
     from verify.judge.solver import Solver
 
 
@@ -51,7 +51,7 @@ class Several:
     @cached_property
     def _numerical(self) -> Numerical:
         # NumPy is loaded only for a case that needs it.
-        from verify.judge.several_cubature import Numerical
+        from verify.judge.several.cubature import Numerical
 
         return Numerical()
 
@@ -79,6 +79,6 @@ class Several:
         parts = fewest_variables(task.measure, task.variable, self._conditions)
         if not any(task.variable in part.whole_variables for part in parts):
             return self._numerical.of_marginal(task, parts)
-        from verify.judge.several_counts import of_counts
+        from verify.judge.several.counts import of_counts
 
         return of_counts(task, parts, reduction, self._numerical)

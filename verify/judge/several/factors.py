@@ -12,12 +12,13 @@ from itertools import product
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.judge.several_cells import Part
+from verify.judge.several.cells import Part
 from verify.language.functions import Indicator
 from verify.language.held import exp, substitute
+from verify.model.balls import ball
 from verify.model.data import RowSum
 from verify.model.measure import Kind, Piece
-from verify.model.regions import solve_condition
+from verify.model.regions import between, solve_condition
 
 MAX_CASES = 2000
 _MAX_TERMS = 30
@@ -62,15 +63,29 @@ def _groups(part: Part, formulas: list[sp.Expr]) -> list[set[sp.Symbol]]:
 def blocks(part: Part) -> tuple[sp.Expr, tuple[Part, ...]]:
     """`part` as a constant times parts that share no variable."""
     densities, weights = list(factors(part.piece.density)), list(factors(part.weight))
+    constant = sp.Mul(*(f for f in densities + weights if f.free_symbols.isdisjoint(part.variables)))
     found = []
     for group in _groups(part, densities + weights):
         spans = {x: span for x, span in part.spans.items() if x in group}
         density, weight = (
             sp.Mul(*(f for f in each if f.free_symbols & group)) for each in (densities, weights)
         )
-        found.append(Part(tuple(spans), Piece(density, tuple(spans.values())), weight))
-    constants = [factor for factor in densities + weights if factor.free_symbols.isdisjoint(part.variables)]
-    return sp.Mul(*constants), tuple(found)
+        sign = sign_of(density, part)
+        constant *= sign
+        found.append(Part(tuple(spans), Piece(sign * density, tuple(spans.values())), weight))
+    return constant, tuple(found)
+
+
+def sign_of(share: sp.Expr, part: Part) -> int:
+    """The sign of a share of a density, such as (p - 1)^3, that is known to have just one."""
+    doubtful = sp.Mul(
+        *(f for f in sp.Mul.make_args(share) if not f.is_nonnegative and f.as_base_exp()[1].is_odd)
+    )
+    inside: dict[sp.Basic, sp.Basic] = {}
+    for x, span in part.spans.items() if doubtful != 1 else ():
+        middle = between(substitute(span.low, inside), substitute(span.high, inside))
+        inside[x] = sp.ceiling(middle) if span.kind is Kind.INTEGERS else middle
+    return -1 if ball(doubtful, {x: ball(value) for x, value in inside.items()}) < 0 else 1
 
 
 def terms(part: Part, facts: Facts) -> list[Part] | None:

@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import sympy as sp
 
-from verify.judge.several_cells import Part, parts_of
-from verify.judge.several_elimination import Conditions, Reduced, candidates, eliminate, solve_given
-from verify.judge.several_factors import blocks, case, values_of
-from verify.judge.several_integrals import Reduction, listed_variable
+from verify.judge.several.cells import Part, parts_of
+from verify.judge.several.elimination import Conditions, Reduced, candidates, eliminate, solve_given
+from verify.judge.several.factors import blocks, case, values_of
+from verify.judge.several.integrals import Reduction, listed_variable
 from verify.language.functions import Indicator
 from verify.model.evidence import Exact
 from verify.model.measure import Kind, Measure, Piece, point

@@ -12,10 +12,10 @@ from flint import arb
 
 from verify.exact.route import ExactRoute
 from verify.judge.numbers import as_ball, rounded
-from verify.judge.several_cells import Part
-from verify.judge.several_cubature import Numerical, widened
-from verify.judge.several_factors import case, is_switched, values_of
-from verify.judge.several_integrals import Reduction
+from verify.judge.several.cells import Part
+from verify.judge.several.cubature import Numerical, widened
+from verify.judge.several.factors import case, is_switched, values_of
+from verify.judge.several.integrals import Reduction
 from verify.language.functions import Indicator
 from verify.model.balls import ball
 from verify.model.evidence import Enclosure, Estimate, Evidence, Exact, Region, Unknown, Value
@@ -96,7 +96,7 @@ def _near(task: Quantile | Modes, guess: Evidence, parts: list[Part], reduction:
     def excess(k: int) -> arb:
         """Negative below the answer, and positive from it on."""
         if isinstance(task, Quantile):
-            return mass(x <= k) - ball(task.level) * mass(sp.true)
+            return mass(sp.Le(x, k)) - ball(task.level) * mass(sp.true)
         return mass(sp.Eq(x, k)) - mass(sp.Eq(x, k + 1))
 
     first = guess.parts[0][0] if isinstance(guess, Region) and len(guess.parts) == 1 else guess

@@ -9,8 +9,8 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.route import ExactRoute
-from verify.judge.several_cells import NoCells, Part, cells, switches
-from verify.judge.several_factors import factors, separate
+from verify.judge.several.cells import NoCells, Part, cells, switches
+from verify.judge.several.factors import factors, separate
 from verify.language.functions import Indicator
 from verify.model.budget import within
 from verify.model.data import RowSum
@@ -41,14 +41,15 @@ class Reduced:
 def candidates(part: Part, conditions: Conditions) -> list[sp.Symbol]:
     """The variables in the order to try: those outside the weight first, since all quantities share them."""
 
-    def rank(x: sp.Symbol) -> tuple[bool, ...]:
+    def rank(x: sp.Symbol) -> tuple[int, ...]:
         return (
             signed_weight(part, x, conditions) != 1,
             part.weight.has(x),
             part.spans[x].kind is Kind.INTEGERS,
+            -part.variables.index(x),
         )
 
-    return sorted(part.variables[::-1], key=rank)
+    return sorted(part.variables, key=rank)
 
 
 def signed_weight(part: Part, x: sp.Symbol, conditions: Conditions) -> sp.Expr:

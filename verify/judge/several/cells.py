@@ -7,7 +7,7 @@ point then tells what holds throughout a cell.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
@@ -90,10 +90,10 @@ def _inside(x: sp.Symbol, span: Span) -> list[sp.Basic]:
     return list(sp.And.make_args(replace(span, low_open=True, high_open=True).contains(x)))
 
 
-def cells(part: Part, order: Variables, cuts: Sequence[sp.Expr] = ()) -> list[Part]:
-    """Cells that cover `part`, with the variables in `order`, also cut where any of `cuts` is zero."""
+def cells(part: Part, order: Variables) -> list[Part]:
+    """Cells that cover `part`, with the variables in `order`."""
     with ctx.workprec(_BITS):
-        found = list(_refined(part, order, list(cuts)))
+        found = list(_refined(part, order))
     if len(found) > MAX_CELLS:
         raise NoCells
     return found
@@ -104,7 +104,7 @@ def switches(formula: sp.Basic) -> set[sp.Expr]:
     return {node for node in formula.atoms(*_SWITCHES) if not node.atoms(ListName)}
 
 
-def _refined(part: Part, order: Variables, cuts: list[sp.Expr]) -> Iterator[Part]:
+def _refined(part: Part, order: Variables) -> Iterator[Part]:
     """Nested switches are settled from the inside out, and poles once no switch is left."""
     limits = [end for span in part.piece.spans for end in (span.low, span.high)]
     every = switches(sp.Tuple(part.piece.density, part.weight, *limits))
@@ -112,7 +112,7 @@ def _refined(part: Part, order: Variables, cuts: list[sp.Expr]) -> Iterator[Part
     edges = [edge for node in innermost for edge in _edges(node)] if innermost else _poles(part)
     walls = [x - end for x, span in part.spans.items() for end in (span.low, span.high) if not switches(end)]
     walls = [wall for wall in walls if not wall.has(sp.oo, -sp.oo)]
-    roots = _project([*edges, *cuts, *walls], order)
+    roots = _project([*edges, *walls], order)
     for count, (spans, sample) in enumerate(_lift(roots, order, (), {}, part)):
         if count > MAX_CELLS * len(order):
             raise NoCells
@@ -124,7 +124,7 @@ def _refined(part: Part, order: Variables, cuts: list[sp.Expr]) -> Iterator[Part
                 density *= Indicator(span.contains(x))
         cell = Part(order, Piece(density, spans), settled.weight)
         if density != 0 and cell.weight != 0:
-            yield from _refined(cell, order, []) if innermost else [cell]
+            yield from _refined(cell, order) if innermost else [cell]
 
 
 def _edges(node: sp.Expr) -> list[sp.Expr]:

@@ -7,9 +7,9 @@ from itertools import product
 
 import sympy as sp
 
-from verify.judge.several_cells import Part, parts_of
-from verify.judge.several_elimination import Conditions, others_given, solve_given
-from verify.judge.several_factors import blocks, separate
+from verify.judge.several.cells import Part, parts_of
+from verify.judge.several.elimination import Conditions, others_given, solve_given
+from verify.judge.several.factors import blocks, separate, sign_of
 from verify.language.held import substitute
 from verify.model.evidence import Evidence, Exact, Points, Region, Unknown, Value
 from verify.model.measure import Measure, Piece
@@ -28,7 +28,7 @@ def joint_modes(
     if digits is None:
         return Unknown("the equations for the joint mode have no solution in closed form")
     # NumPy is loaded only for a case that needs it.
-    from verify.judge.several_summits import summits
+    from verify.judge.several.summits import summits
 
     return summits(measure, digits)
 
@@ -64,7 +64,8 @@ def _of_block(part: Part, conditions: Conditions, one: Callable[[Task], Evidence
 def _best_given_others(part: Part, x: sp.Symbol, conditions: Conditions) -> sp.Expr | None:
     if any(span.low.has(x) or span.high.has(x) for span in part.piece.spans):
         return None
-    measure = Measure((x,), (Piece(separate(part.piece.density, x)[0], (part.spans[x],)),))
+    density, _ = separate(part.piece.density, x)
+    measure = Measure((x,), (Piece(sign_of(density, part) * density, (part.spans[x],)),))
     values = _points(solve_given(Modes(measure, x), others_given(part, x, conditions)))
     return values[0].formula if values and len(values) == 1 and isinstance(values[0], Exact) else None
 

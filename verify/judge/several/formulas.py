@@ -12,7 +12,7 @@ from flint import arb, ctx
 
 from verify.estimators.compiler import compile_formula, compile_scaled
 from verify.estimators.program import Program
-from verify.judge.several_cells import Part, Sample
+from verify.judge.several.cells import Part, Sample
 from verify.language.held import rebuild, substitute
 from verify.model.balls import ball
 from verify.reference.cubature.cell import Array, Axis, Cell, Formula, Weight
