@@ -65,7 +65,7 @@ class Truth:
         theirs = Exact(bound) if bound.is_Rational else self.solver.formula(bound, digits)
         formulas = [evidence.formula for evidence in (ours, theirs) if isinstance(evidence, Exact)]
         if len(formulas) == 2 and all(formula.is_Rational for formula in formulas):
-            return Order(int(formulas[0] > formulas[1]) - int(formulas[0] < formulas[1]), proved=True)
+            return Order(int(sp.sign(formulas[0] - formulas[1])), proved=True)
         order = self._by_numbers(bound, digits)
         if isinstance(order, Unknown) or order.sign or order.proved:
             return order
