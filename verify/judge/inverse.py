@@ -73,7 +73,7 @@ def _bracket(gap: _Gap, *, whole: bool) -> tuple[sp.Rational, sp.Rational]:
     while _reached(gap, far) != (direction > 0):
         if abs(far) > sp.Integer(10) ** 300:
             raise _NoValueError("the predictive cdf never reaches the level")
-        near, far = far, direction * max(4, far**2)
+        near, far = far, direction * sp.Max(4, far**2)
     low, high = sorted((near, far))
     for _ in range(_MAX_STEPS):
         if high - low <= (1 if whole else max(abs(low), abs(high)) / _WIDE):

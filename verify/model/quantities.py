@@ -125,6 +125,14 @@ class _Builder:
         constant, varying = weight.as_independent(*self.model.parameters, as_Add=True)
         return constant + (placeholder(Integral(self.measure, varying)) / self.total if varying != 0 else 0)
 
+    def mean(self) -> sp.Expr:
+        plain = self.expectation(self.subjects[0])
+        near = self.centre(plain) if self.centre and len(self.measure.variables) > 1 else 0
+        self.is_centred = near != 0
+        if not self.is_centred:
+            return plain
+        return near + placeholder(Integral(self.measure, self.subjects[0] - near)) / self.total
+
     def mass(self, event: sp.Basic) -> sp.Expr:
         measure, knowledge = self.measure, self.model.knowledge
         if len(measure.variables) > 1:
@@ -231,8 +239,8 @@ _OF_A_DISTRIBUTION: dict[str, Callable[[_Builder], Body]] = {
     # Claims about the distribution itself are judged apart; as a number, it is its normalising constant.
     "posterior": lambda q: q.total,
     "mode": lambda q: Modes(q.measure, q.variable if q.subjects else None),
-    "mean": lambda q: q.expectation(q.subjects[0]),
-    "E": lambda q: q.expectation(q.subjects[0]),
+    "mean": _Builder.mean,
+    "E": _Builder.mean,
     "variance": _Builder.variance,
     "sd": lambda q: sp.sqrt(q.variance()),
     "cov": lambda q: q.covariance(*q.subjects),
