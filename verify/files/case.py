@@ -11,7 +11,8 @@ from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from pathlib import Path, PureWindowsPath
 
-from verify.files.table import read_table, read_text
+from verify.files.table import Table, read_table
+from verify.files.text import read_text
 from verify.language.errors import CaseError, suggestion
 from verify.model.spec import CaseSpec, ColumnFile, DataValue, Scalar
 
@@ -99,7 +100,7 @@ def data_value(name: str, value: object, folder: Path | None = None) -> DataValu
         value = (value.astype(str).astype(float) if is_narrow else value).tolist()  # type: ignore[attr-defined]
     try:
         if name in _LISTS and _holds_statements(value):
-            raise CaseError(f"this key belongs above the [data] line, or it is read as a datum")
+            raise CaseError("this key belongs above the [data] line, or it is read as a datum")
         if isinstance(value, ColumnFile):
             return value
         if isinstance(value, Mapping):
@@ -180,17 +181,20 @@ def _number_or_formula(text: str) -> Scalar:
 
 
 def with_columns(spec: CaseSpec) -> CaseSpec:
-    """The same case with each column read from its file; each file is read once."""
-    data, tables = [], {}
-    for name, value in spec.data:
-        if isinstance(value, ColumnFile):
-            wanted = [v.column for _, v in spec.data if isinstance(v, ColumnFile) and v.path == value.path]
-            try:
-                if value.path not in tables:
-                    tables[value.path] = read_table(value.path, [column for column in wanted if column])
-                table = tables[value.path]
-                value = table.numbers(value.column or (name if len(table.header) > 1 else table.header[0]))
-            except CaseError as error:
-                raise error.within(f"data {name}") from None
-        data.append((name, value))
-    return replace(spec, data=tuple(data))
+    """The same case with its columns read, each file once.
+
+    A column that is not named is the only one in its file, or else the one with the datum's own name.
+    """
+    files = {name: value for name, value in spec.data if isinstance(value, ColumnFile)}
+    tables: dict[Path, Table] = {}
+    columns: dict[str, DataValue] = {}
+    for name, file in files.items():
+        try:
+            if file.path not in tables:
+                wanted = [other.column or key for key, other in files.items() if other.path == file.path]
+                tables[file.path] = read_table(file.path, wanted)
+            table = tables[file.path]
+            columns[name] = table.numbers(file.column or (name if table.header[1:] else table.header[0]))
+        except CaseError as error:
+            raise error.within(f"data {name}") from None
+    return replace(spec, data=tuple((name, columns.get(name, value)) for name, value in spec.data))

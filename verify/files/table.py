@@ -4,22 +4,37 @@ from __future__ import annotations
 
 import csv
 import io
-import re
+import warnings
 import zipfile
-from collections.abc import Collection, Iterable, Sequence
+import zlib
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 
 from verify.files.numerals import ColumnError, is_numeral, numbers_in
+from verify.files.text import read_bytes, read_text
 from verify.language.errors import CaseError, suggestion
 
 MAX_TABLE_BYTES = 500_000_000
 # The header is looked for among this many rows.
 _HEAD_ROWS = 40
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_SEPARATORS = ",;\t|"
+# The separator is told from this many characters.
+_SAMPLE = 20_000
+_SEPARATORS = [",", ";", "\t", "|"]
+# What a damaged archive, or the damaged XML in it, raises on its way through openpyxl.
+_DAMAGED = (
+    zipfile.BadZipFile,
+    zlib.error,
+    SyntaxError,
+    LookupError,
+    ValueError,
+    TypeError,
+    OSError,
+    EOFError,
+)
+
+Row = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -32,7 +47,7 @@ class Table:
 
     path: Path
     header: tuple[str, ...]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Row]
     lines: Sequence[int]
 
     def index(self, column: str) -> int:
@@ -65,32 +80,127 @@ class Table:
 
 
 def read_table(path: Path | str, columns: Collection[str] = (), *, comment: str | None = None) -> Table:
-    """`columns` that must be there help to find the header. Lines that start with `comment` are skipped."""
+    """`columns` that should be there help to find the header, and the sheet of a workbook.
+
+    In a text file, lines that start with `comment` are skipped.
+    """
     path = Path(path)
     try:
         if path.suffix.lower() in (".xls", ".ods", ".numbers"):
             raise CaseError("this kind of workbook cannot be read; save it as .xlsx or .csv")
-        is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-        rows = _sheet_rows(path, columns) if is_workbook else _text_rows(path, columns, comment)
-        return _table(path, rows, columns)
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            return _table(path, _sheet_rows(path, columns), columns)
+        text = read_text(path, MAX_TABLE_BYTES)
+        if comment:
+            text = "".join(
+                "\n" if line.startswith(comment) else line for line in io.StringIO(text, newline=None)
+            )
+        separator = _separator(text)
+        return _table(path, _text_rows(text, separator), columns, separator)
     except CaseError as error:
         raise error.within(str(path)) from None
 
 
-def read_text(path: Path, limit: int = MAX_TABLE_BYTES) -> str:
-    content = _read_bytes(path, limit)
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise CaseError("this is not text in UTF-8") from None
+def _key(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
 
 
-def _read_bytes(path: Path, limit: int) -> bytes:
+def _separator(text: str) -> str:
+    from clevercsv import Detector  # Slow to import, and most cases have no table.
+
+    sample = text.lstrip()[:_SAMPLE]
+    dialect = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=_SEPARATORS)
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _text_rows(text: str, separator: str) -> list[Row]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
     try:
-        if not path.is_file():
-            raise CaseError("this is not a file" if path.exists() else "there is no such file")
-        if path.stat().st_size > limit:
-            raise CaseError(f"this file is larger than the limit of {limit // 10**6} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise CaseError(f"this file cannot be read: {error.strerror}") from None
+        # The garbage collector leaves tuples of strings alone, which halves the time for a long file.
+        return list(map(tuple, reader))
+    except csv.Error as error:
+        raise CaseError(f"{error}; check the quotes", place=f"line {reader.line_num}") from None
+
+
+def _sheet_rows(path: Path, columns: Collection[str]) -> list[Row]:
+    """The rows of the first sheet that has the columns, or else of the first that has anything."""
+    import openpyxl  # Slow to import, and most cases have no workbook.
+
+    content = io.BytesIO(read_bytes(path, MAX_TABLE_BYTES))
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_TABLE_BYTES:
+            raise CaseError(f"this workbook unpacks to more than {MAX_TABLE_BYTES // 10**6} MB")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
+            first: list[Row] = []
+            for sheet in sorted(sheets, key=lambda sheet: sheet.sheet_state != "visible"):
+                sheet.reset_dimensions()
+                rows: list[Row] = [tuple(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+                if any(map(_filled, rows)) and (not columns or _row_with(columns, rows) is not None):
+                    return rows
+                first = first if any(map(_filled, first)) else rows
+            return first
+    except CaseError:
+        raise
+    except _DAMAGED:
+        raise CaseError("this is not an Excel workbook, or it is damaged; save it again as .xlsx") from None
+
+
+def _cell_text(value: object) -> str:
+    # Excel keeps 15 digits: beyond them, 0.1 + 0.2 shows as 0.3.
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _row_with(columns: Collection[str], rows: Sequence[Row]) -> int | None:
+    """The fullest of the first rows that name the most of the columns; a title may be one of their names."""
+    keys = set(map(_key, columns))
+    head = rows[:_HEAD_ROWS]
+    ranks = [(len(keys & set(map(_key, row))), _filled(row)) for row in head]
+    return ranks.index(max(ranks)) if ranks and max(ranks)[0] else None
+
+
+def _header_row(rows: Sequence[Row], columns: Collection[str]) -> int | None:
+    """Title rows are narrower than the table. Nothing is returned for a file of bare numbers."""
+    if (named := _row_with(columns, rows)) is not None:
+        return named
+    head = [(index, row) for index, row in enumerate(rows[:_HEAD_ROWS]) if _filled(row)]
+    numeric = (i for i, (_, row) in enumerate(head) if all(is_numeral(cell) for cell in row if cell.strip()))
+    head = head[: next(numeric, len(head))]
+    if not head:
+        return None
+    widest = max(_filled(row) for _, row in head)
+    if widest == 1:
+        return head[-1 if len(head) < sum(map(bool, map(_filled, rows[:_HEAD_ROWS]))) else 0][0]
+    return next(index for index, row in head if _filled(row) >= max(widest - 1, 2))
+
+
+def _table(path: Path, rows: list[Row], columns: Collection[str], separator: str = "") -> Table:
+    at = _header_row(rows, columns)
+    start = 0 if at is None else at + 1
+    lines = [line for line, row in enumerate(rows[start:], start + 1) if "".join(row).strip()]
+    if at is None and not lines:
+        raise CaseError("this file is empty")
+    body = [rows[line - 1] for line in lines]
+    names = [str(i + 1) for i in range(len(body[0]))] if at is None else rows[at]
+    header = tuple(name.strip() for name in names)
+    if set(map(len, body)) - {len(header)}:
+        body = [_fitted(row, len(header), line, separator) for row, line in zip(body, lines, strict=True)]
+    return Table(path, header, body, lines)
+
+
+def _fitted(row: Row, width: int, line: int, separator: str) -> Row:
+    if not _filled(row[width:]) or not separator:
+        return (*row[:width], *[""] * (width - len(row)))
+    if width == 1:
+        # A single column has no separator, so its commas belong to the cell.
+        return (separator.join(row),)
+    raise CaseError(
+        f'this row has {len(row)} cells and the header has {width}; put a cell that holds "{separator}" in quotes',
+        place=f"row {line}",
+    )
