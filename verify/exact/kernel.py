@@ -25,12 +25,16 @@ _MAX_FACTORED_OPERATIONS = 60
 
 @dataclass(frozen=True)
 class Range:
-    """A variable between two ends, with low <= high, and what is known of the other names."""
+    """A variable between two ends, with low <= high, and what is known of the other names.
+
+    If `whole`, it takes only whole values, the ends among them.
+    """
 
     t: sp.Symbol
     low: sp.Expr
     high: sp.Expr
     facts: Facts
+    whole: bool = False
 
     @property
     def is_finite(self) -> bool:
@@ -40,11 +44,16 @@ class Range:
     def is_whole_line(self) -> bool:
         return bool(self.low == -sp.oo and self.high == sp.oo)
 
+    @property
+    def bounds(self) -> tuple[sp.Basic, ...]:
+        """That the variable lies between its ends: strictly so, unless it is whole."""
+        ends = [(a, b) for a, b in ((self.low, self.t), (self.t, self.high)) if a != -sp.oo and b != sp.oo]
+        relations = tuple((sp.Le if self.whole else sp.Lt)(a, b, evaluate=False) for a, b in ends)
+        return (*relations, sp.Contains(self.t, sp.Integers, evaluate=False)) if self.whole else relations
+
     @cached_property
     def inside(self) -> Facts:
-        """The facts, with the variable strictly between its ends."""
-        ends = [(self.t, self.low), (self.high, self.t)]
-        return self.facts.given(*(sp.Gt(a, b, evaluate=False) for a, b in ends if not (a - b).is_infinite))
+        return self.facts.given(*self.bounds)
 
     def side(self, root: sp.Expr) -> int:
         """1 if the range lies above `root`, -1 if below it, and 0 if that is not known or not so."""
@@ -66,6 +75,9 @@ class Range:
     def integral(self, integrand: sp.Expr) -> sp.Expr:
         return integral(integrand, self.t, self.low, self.high)
 
+    def sum(self, summand: sp.Expr) -> sp.Expr:
+        return sp.S.Zero if summand == 0 else sp.Sum(summand, (self.t, self.low, self.high))
+
 
 def integral(integrand: sp.Expr, t: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     return sp.S.Zero if integrand == 0 or low == high else sp.Integral(integrand, (t, low, high))
@@ -73,7 +85,7 @@ def integral(integrand: sp.Expr, t: sp.Symbol, low: sp.Expr, high: sp.Expr) -> s
 
 @dataclass(frozen=True)
 class Line:
-    """The factor |t - root|^power, for a root that is not inside the range; `side` is the sign of t - root."""
+    """|t - root|^power, for a root that is not inside the range; `side` is the sign of t - root."""
 
     root: sp.Expr
     power: sp.Expr
@@ -124,9 +136,6 @@ class Kernel:
     def is_algebraic(self) -> bool:
         return bool(self.exponent == 0)
 
-    def sign(self) -> int:
-        return self.range.sign(self.rest)
-
     def split(self, keep: Iterable[Line] = ()) -> tuple[sp.Expr, Kernel]:
         """The polynomial factors, other than the lines to `keep`, and the kernel without them."""
         lines = [line for line in self.lines if is_natural(line.power) and line not in keep]
@@ -172,7 +181,12 @@ class _Collector:
         if not base.has(self.over.t):
             self.constants.append(held.power(base, power))
         elif isinstance(base, sp.exp):
-            self.exponents += [term * power for term in sp.Add.make_args(base.args[0])]
+            for term in sp.Add.make_args(base.args[0]):
+                scale, varying = term.as_independent(self.over.t, as_Add=False)
+                if isinstance(varying, sp.log):
+                    self.absorb(varying.args[0], scale * power)
+                else:
+                    self.exponents.append(term * power)
         elif base.is_Pow:
             self._absorb_power(base, power)
         elif base.is_Mul:

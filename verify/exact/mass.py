@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
+from verify.exact.cells import range_of
 from verify.exact.facts import Facts
 from verify.exact.form import book_form
 from verify.exact.kernel import Range
+from verify.exact.search import add_up, integrate
 from verify.exact.spelling import spelt_out
 from verify.exact.working import Worked
 from verify.language import held
@@ -37,21 +40,24 @@ class _Part:
     def sign(self) -> int:
         """The sign of the integrand, if it has just one."""
         signs = self.over.inside.signs(self.integrand)
+        if self.integrand.free_symbols <= {self.over.t}:
+            signs -= {0}
         return next(iter(signs)) if len(signs) == 1 else 0
 
 
-def total_mass(task: Integral, facts: Facts, methods: dict[Kind, Method]) -> Exact | Diverges | Unknown:
+def total_mass(task: Integral, facts: Facts) -> Exact | Diverges | Unknown:
     t = task.measure.variable
     measure = restricted(task.measure.times(task.weight), task.window, facts)
     if any(node.has(t) for piece in measure.pieces for node in piece.density.atoms(RowSum)):
         return NO_RULE
     parts = []
     for piece in smooth_pieces(measure, facts).pieces:
-        over = Range(t, facts.simplified(piece.span.low), facts.simplified(piece.span.high), facts)
+        over = range_of(piece, t, facts)
+        method = add_up if over.whole else partial(integrate, conditional=task.conditional)
         if piece.span.kind is Kind.POINT:
             worked = _at_point(piece, t)
         else:
-            worked = _by_cases(spelt_out(piece.density, t), over, methods[piece.span.kind], _MAX_SPLITS)
+            worked = _by_cases(spelt_out(piece.density, t), over, method, _MAX_SPLITS)
         if worked is None:
             return NO_RULE
         parts.append(_Part(worked, piece.density, over))
@@ -79,7 +85,7 @@ def _by_cases(integrand: sp.Expr, over: Range, method: Method, splits: int) -> W
     for when, value in ((condition, first), (~condition, others)):
         facts = over.facts.given(when)
         low, high = (facts.simplified(end.xreplace({choices[0]: value})) for end in (over.low, over.high))
-        worked = _by_cases(integrand, Range(over.t, low, high, facts), method, splits - 1)
+        worked = _by_cases(integrand, replace(over, low=low, high=high, facts=facts), method, splits - 1)
         if worked is None:
             return None
         cases.append((worked, when, facts))
@@ -125,7 +131,7 @@ def _divergence(failing: list[_Part], count: int, facts: Facts) -> Diverges | Un
         return Unknown("it diverges, but its sign is not known")
     step, need = next((s, n) for s in failing[0].worked.steps for n in s.needs if facts.holds(n) is False)
     kind = "sum" if isinstance(step.before, sp.Sum) else "integral"
-    reason = f"the {kind} of a power diverges over this range"
+    reason = f"the {kind} diverges at an end of its range, as that of a power does"
     if need != sp.false:
         name = next((f"{letter} = " for letter, value in step.letters if value == need.lhs), "")
         reason = f"the {step.rule} {kind} converges only if {name}{need.lhs} is positive, and it is not"

@@ -67,12 +67,15 @@ def polynomial(terms: Sequence[sp.Expr], at: sp.Expr) -> sp.Expr:
     return sp.Add(*(c * held.power(at, sp.Integer(k)) for k, c in enumerate(terms)))
 
 
-def derivative(terms: Sequence[sp.Expr]) -> Coefficients:
-    return [k * c for k, c in enumerate(terms)][1:]
+def antiderivative(terms: Sequence[sp.Expr]) -> Coefficients:
+    return [sp.S.Zero, *(c / (k + 1) for k, c in enumerate(terms))]
 
 
 def about(terms: Sequence[sp.Expr], origin: sp.Expr, side: int = 1) -> Coefficients:
     """The same polynomial in powers of side * (t - origin)."""
+    if all(each.is_Rational for each in (origin, *terms)):
+        moved = fmpq_poly([to_flint(c) for c in terms])(fmpq_poly([to_flint(origin), side]))
+        return [from_flint(moved[k]) for k in range(len(terms))]
     shifted = list(terms)
     if origin != 0:
         for start in range(len(shifted) - 1):

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partial
 
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.exact.integrals import integrate
+from verify.exact.last_resort import by_sympy
 from verify.exact.mass import NO_RULE, total_mass
+from verify.exact.modes import modes
+from verify.exact.quantiles import hpd, quantile
 from verify.model.evidence import Diverges, Exact, Region, Unknown
-from verify.model.measure import Kind
-from verify.model.tasks import Integral, Task
+from verify.model.regions import density_at
+from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
 
 
 class ExactRoute:
@@ -22,10 +23,22 @@ class ExactRoute:
         self.facts = Facts().given(*conditions)
 
     def solve(self, task: Task, *, last_resort: bool = False) -> Exact | Region | Diverges | Unknown:
-        if isinstance(task, Integral) and len(task.measure.variables) == 1:
-            methods = {
-                Kind.CONTINUOUS: partial(integrate, conditional=task.conditional),
-                Kind.INTEGERS: lambda summand, over: None,
-            }
-            return total_mass(task, self.facts, methods)
-        return NO_RULE
+        """With `last_resort`, an integral that no rule fits goes to SymPy, and its step has the rule "sympy".
+
+        That result is no proof until another route agrees. In symbols, a Piecewise gives oo, or NaN if the
+        sign is not known, where an integral diverges; and NaN where a mode is not one point.
+        """
+        if len(task.measure.variables) != 1:
+            return NO_RULE
+        match task:
+            case Integral():
+                found = total_mass(task, self.facts)
+                return by_sympy(task) if last_resort and found is NO_RULE else found
+            case Modes():
+                return modes(task.measure, self.facts)
+            case Quantile():
+                return quantile(task.measure, task.level, self.facts)
+            case Hpd():
+                return hpd(task.measure, task.level, self.facts)
+            case MarginalDensity():
+                return Exact(self.facts.simplified(density_at(task.measure, task.value)))

@@ -12,7 +12,9 @@ _MAX_TERMS = 120
 
 
 def spelt_out(formula: sp.Expr, t: sp.Symbol) -> sp.Expr:
-    """`formula` with binomial and Poisson tails in `t` as finite sums."""
+    """`formula` with binomial and Poisson tails in `t` as finite sums, and hyperbolic functions through exp."""
+    hyperbolic = (node for node in formula.atoms(sp.sinh, sp.cosh, sp.tanh) if node.has(t))
+    formula = held.substitute(formula, {node: node.rewrite(sp.exp, deep=False) for node in hyperbolic})
     nodes = (node for node in formula.atoms(BetaCdf, GammaCdf, GammaTail) if node.args[0].has(t))
     short = [node for node in nodes if all(a.is_Integer and 0 < a <= _MAX_TERMS for a in node.args[1:])]
     return held.substitute(formula, {node: _finite_sum(node) for node in short})

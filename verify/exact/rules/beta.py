@@ -6,7 +6,7 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.kernel import Kernel, Line
-from verify.exact.rules.rewrite import Rewrite, hyper, positive, unless_zero
+from verify.exact.rules.rewrite import Rewrite, hyper, never, positive, unless_zero
 from verify.language import held
 from verify.language.functions import BetaCdf
 
@@ -16,12 +16,12 @@ def power_rule(kernel: Kernel) -> Rewrite | None:
         return None
     over = kernel.range
     if not kernel.lines:
-        return Rewrite("power", over.high - over.low) if over.is_finite else _never("power")
+        return Rewrite("power", over.high - over.low) if over.is_finite else never("power")
     (line,) = kernel.lines
     a = line.power + 1
     near, far = over.distances(line.root, line.side)
     if near == 0 and far == sp.oo:
-        return _never("power")
+        return never("power")
     if near == 0:
         return Rewrite("power", held.power(far, a) / a, positive(a), {"a": a})
     if far == sp.oo:
@@ -104,10 +104,6 @@ def beta_ends(kernel: Kernel) -> tuple[sp.Expr, sp.Expr, list[Line]] | None:
 
 def whole_beta(kernel: Kernel, a: sp.Expr, b: sp.Expr) -> sp.Expr:
     return held.power(kernel.range.high - kernel.range.low, a + b - 1) * held.beta(a, b)
-
-
-def _never(rule: str) -> Rewrite:
-    return Rewrite(rule, sp.oo, (sp.false,))
 
 
 def _as_beta(kernel: Kernel) -> tuple[str, sp.Expr, sp.Expr, sp.Expr, sp.Expr, sp.Expr] | None:

@@ -30,10 +30,16 @@ def polynomial_integral(kernel: Kernel) -> Rewrite | None:
     terms = coefficients(weight, kernel.t, _MAX_WRITTEN_DEGREE)
     if terms is None:
         return None
-    raised = [sp.S.Zero, *(c / (k + 1) for k, c in enumerate(terms))]
+    raised = polynomials.antiderivative(terms)
     return Rewrite(
         "polynomial", polynomials.polynomial(raised, over.high) - polynomials.polynomial(raised, over.low)
     )
+
+
+def expand_weight_of_whole(kernel: Kernel) -> Rewrite | None:
+    """The same as `expand_weight`, where each term is a complete Gamma integral."""
+    whole = any(kernel.range.distances(line.root, line.side) == (0, sp.oo) for line in kernel.lines)
+    return expand_weight(kernel) if whole and not kernel.is_algebraic else None
 
 
 def expand_weight(kernel: Kernel) -> Rewrite | None:
@@ -44,9 +50,9 @@ def expand_weight(kernel: Kernel) -> Rewrite | None:
     )
 
 
-def expand_least_power(kernel: Kernel) -> Rewrite | None:
+def expand_least_power(kernel: Kernel, most: int = _MAX_TERMS) -> Rewrite | None:
     """Multiply out the lowest natural power of a distance, in powers of another distance."""
-    natural = [line for line in kernel.lines if is_natural(line.power)]
+    natural = [line for line in kernel.lines if is_natural(line.power) and line.power <= most]
     if not natural or len(kernel.lines) < 2:
         return None
     least = min(natural, key=lambda line: int(line.power))

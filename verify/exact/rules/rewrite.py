@@ -11,6 +11,8 @@ from verify.exact.facts import Facts
 
 # Past this size Arb can take seconds over one hypergeometric function, and quadrature is quicker.
 _MAX_HYPERGEOMETRIC = 3000
+# SymPy writes zeta and digamma at a rational point as a sum with this many terms.
+_MAX_UNROLLED = 2000
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Rewrite:
     """The integral or sum equals `value`, in which simpler ones may be left to work out.
 
     It converges where `needs` hold and those left converge. If `sharp`, it converges nowhere else.
-    `finish` turns the worked-out value into the result, or into None to give up.
+    The value is then differentiated by each of `derivatives`, and they are put to zero.
     """
 
     rule: str
@@ -26,7 +28,12 @@ class Rewrite:
     needs: tuple[sp.Basic, ...] = ()
     letters: dict[str, sp.Expr] = field(default_factory=dict)
     sharp: bool = True
-    finish: Callable[[sp.Expr], sp.Expr | None] | None = None
+    derivatives: tuple[sp.Symbol, ...] = ()
+
+
+def never(rule: str) -> Rewrite:
+    """It diverges, whatever the values of the names."""
+    return Rewrite(rule, sp.oo, (sp.false,))
 
 
 def positive(*values: sp.Expr) -> tuple[sp.Basic, ...]:
@@ -49,3 +56,19 @@ def hyper(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr) -> sp.Expr:
     if any(each.is_Rational and abs(each) > _MAX_HYPERGEOMETRIC for each in [*upper, *lower, z]):
         return sp.nan
     return sp.S.One if z == 0 or 0 in upper else sp.hyper(upper, lower, z)
+
+
+def zeta(s: sp.Expr, a: sp.Expr) -> sp.Expr:
+    """The sum of (a + k)^-s over k >= 0, or NaN where SymPy would take too long to build it."""
+    if (
+        s.is_Integer
+        and a.is_Integer
+        and ((s > 1 and a * s > _MAX_UNROLLED * 4) or abs(s) > _MAX_UNROLLED // 10)
+    ):
+        return sp.nan
+    return sp.zeta(s) if a == 1 else sp.zeta(s, a)
+
+
+def digamma(a: sp.Expr, order: int = 0) -> sp.Expr:
+    """Or its derivative of that order; NaN where SymPy would take too long to build it."""
+    return sp.nan if a.is_Rational and abs(a) > _MAX_UNROLLED else sp.polygamma(order, a)

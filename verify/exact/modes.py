@@ -1,0 +1,156 @@
+"""Global modes. A result is a proof: every point that could be highest has been compared."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import sympy as sp
+
+from verify.exact import polynomials
+from verify.exact.cells import cells, in_order, kinds, point_masses, range_of
+from verify.exact.facts import Facts
+from verify.exact.kernel import Kernel, decompose
+from verify.exact.prove import prove_equal
+from verify.exact.rules.series import MAX_WRITTEN_TERMS
+from verify.exact.slopes import Stretch, slope_of, stretches, top_by_cases
+from verify.exact.terms import as_term
+from verify.language import held
+from verify.model.evidence import Exact, Region, Unknown
+from verify.model.measure import Kind, Measure, Span
+from verify.model.regions import smooth_pieces
+from verify.model.steps import Step
+from verify.model.zeros import sign_changes
+
+_UNSETTLED = Unknown("the highest point cannot be found in closed form")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    low: sp.Expr
+    high: sp.Expr
+    height: sp.Expr
+
+
+def modes(measure: Measure, facts: Facts) -> Region | Unknown:
+    measure = smooth_pieces(measure, facts)
+    masses = point_masses(measure, facts)
+    if masses is None or kinds(measure) > {Kind.INTEGERS}:
+        return _UNSETTLED
+    if Kind.INTEGERS in kinds(measure):
+        return _highest(_whole_candidates(measure, facts), facts, ())
+    if not masses:
+        return _density_modes(measure, facts)
+    if not any(map(facts.is_positive, masses.values())):
+        return _UNSETTLED
+    return _highest([_Candidate(at, at, mass) for at, mass in masses.items()], facts, ())
+
+
+def profile(measure: Measure, facts: Facts) -> list[Stretch] | None:
+    """The monotone stretches of the whole density, in order."""
+    found: list[Stretch] = []
+    for cell in cells(measure, facts) or []:
+        slope = slope_of(cell)
+        more = stretches(slope) if slope else None
+        if more is None:
+            return None
+        found += more
+    return found or None
+
+
+def are_equal(a: sp.Expr, b: sp.Expr, facts: Facts) -> bool:
+    order = facts.order(a, b)
+    return order == {0} or (0 in order and prove_equal(a, b, facts))
+
+
+def _density_modes(measure: Measure, facts: Facts) -> Region | Unknown:
+    found = profile(measure, facts)
+    if found is None:
+        return _by_cases(measure, facts)
+    steps = [slope.step() for slope in dict.fromkeys(stretch.slope for stretch in found)]
+    steps += [each.slope.sign_step(each.low, each.high, each.sign) for each in found if each.low != each.high]
+    tops = []
+    for index, stretch in enumerate(found):
+        at = stretch.high if stretch.sign > 0 else stretch.low
+        beyond = found[index + stretch.sign] if 0 <= index + stretch.sign < len(found) else None
+        shared = stretch.sign and beyond and beyond.slope is stretch.slope
+        # A top inside a cell is counted once, by the stretch that rises to it.
+        if not (shared and beyond and (beyond.sign == stretch.sign or stretch.sign < 0)):
+            tops.append((stretch, at, at if stretch.sign else stretch.high))
+    if any(low.is_infinite or high.is_infinite for _, low, high in tops):
+        return _UNSETTLED
+    if len({top[1:] for top in tops}) == 1:
+        return _highest([_Candidate(*tops[0][1:], sp.S.One)], facts, steps)
+    return _highest([_Candidate(low, high, each.slope.height(low)) for each, low, high in tops], facts, steps)
+
+
+def _by_cases(measure: Measure, facts: Facts) -> Region | Unknown:
+    found = cells(measure, facts)
+    slope = slope_of(found[0]) if found and len(found) == 1 and measure.free_names else None
+    top = top_by_cases(slope) if slope else None
+    if slope is None or top is None or top is sp.nan:
+        return _UNSETTLED
+    return Region(((Exact(top), Exact(top)),), (slope.step(),))
+
+
+def _highest(candidates: list[_Candidate] | None, facts: Facts, steps: Sequence[Step]) -> Region | Unknown:
+    """The candidates come in rising order of place."""
+    if not candidates or any(each.height.has(sp.nan, sp.zoo) for each in candidates):
+        return _UNSETTLED
+    top = candidates[0].height
+    for each in candidates:
+        top = each.height if facts.order(each.height, top) == {1} else top
+    parts: list[tuple[sp.Expr, sp.Expr]] = []
+    for each in candidates:
+        if facts.order(each.height, top) == {-1}:
+            continue
+        if not are_equal(each.height, top, facts):
+            return _UNSETTLED
+        start = parts.pop()[0] if parts and parts[-1][1] == each.low else each.low
+        parts.append((start, each.high))
+    if any(facts.order(before[1], after[0]) != {-1} for before, after in pairwise(parts)):
+        return _UNSETTLED
+    heights = [Step("height", each.height, each.height, (), (("at", each.low),)) for each in candidates]
+    compared = heights if len(candidates) > 1 else []
+    return Region(tuple((Exact(low), Exact(high)) for low, high in parts), (*steps, *compared))
+
+
+def _whole_candidates(measure: Measure, facts: Facts) -> list[_Candidate] | None:
+    t = measure.variable
+    ranges = [range_of(piece, t, facts) for piece in measure.pieces]
+    if len(set(ranges)) > 1:
+        return None
+    over, density = ranges[0], sp.Add(*(piece.density for piece in measure.pieces))
+    _, kernel = decompose(density, over)
+    points = _turning_points(kernel)
+    if points is None and (steps := over.high - over.low).is_Integer and steps < MAX_WRITTEN_TERMS:
+        points = [over.low + j for j in range(int(steps) + 1)]
+    return points and [_Candidate(at, at, held.substitute(density, {t: at})) for at in points]
+
+
+def _turning_points(kernel: Kernel) -> list[sp.Expr] | None:
+    """The ends, and the whole numbers beside each place where the ratio of neighbouring terms passes 1."""
+    term, over, facts = as_term(kernel), kernel.range, kernel.facts
+    if term is None:
+        return None
+    j = over.t - over.low
+    above, below = sp.fraction(sp.together(term.ratio(j)))
+    weights = [polynomials.polynomial(term.weight, j + step) for step in (0, 1)]
+    gain = sp.expand(above * weights[1] - below * weights[0]) / below
+    signs = over.inside.signs(gain)
+    if signs == {-1} or (signs == {1} and over.is_finite):
+        return [over.low if signs == {-1} else over.high]
+    if gain == 0 or (gain.free_symbols | over.low.free_symbols | over.high.free_symbols) - {over.t}:
+        return None
+    roots = sign_changes(gain, over.t, Span(over.low, over.high))
+    if roots is None:
+        return None
+    near = [sp.floor(root) + step for root in roots for step in (-1, 0, 1, 2)]
+    if not all(at.is_Integer for at in near):
+        return None
+    last = max([over.low, *near]) + 1
+    if over.high == sp.oo and facts.signs(held.substitute(gain, {over.t: last})) != {-1}:
+        return None
+    ends = [end for end in (over.low, over.high) if end != sp.oo]
+    return in_order([*ends, *(at for at in near if over.low <= at <= over.high)], facts)

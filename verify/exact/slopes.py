@@ -1,0 +1,182 @@
+"""Where a density rises and where it falls, from the sign of its logarithmic derivative."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import sympy as sp
+
+from verify.exact.cells import Cell, in_order
+from verify.exact.form import book_form
+from verify.exact.kernel import Kernel, Range, decompose
+from verify.exact.polynomials import coefficients, polynomial
+from verify.exact.spelling import spelt_out
+from verify.language import held
+from verify.model.measure import Span
+from verify.model.regions import between
+from verify.model.steps import Step
+from verify.model.zeros import sign_changes
+
+# With more factors than this, the numerator of the derivative has too high a degree to solve.
+_MAX_FACTORS = 12
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A cell's density is `constant` times the kernel, and `derivative` is that of its logarithm."""
+
+    constant: sp.Expr
+    kernel: Kernel
+    derivative: sp.Expr
+
+    @property
+    def range(self) -> Range:
+        return self.kernel.range
+
+    @cached_property
+    def deciding(self) -> sp.Expr:
+        """A formula with the sign of the derivative, less the factors that have one sign on the range."""
+        kept = sp.S.One
+        for factor in sp.Mul.make_args(sp.together(self.derivative)):
+            # Only a strict sign will do: the density has a zero or a pole where a denominator vanishes.
+            signs = set() if factor.is_Add else self.range.inside.signs(factor.as_base_exp()[0])
+            kept *= self.range.sign(factor) or factor if signs in ({1}, {-1}) else factor
+        return kept
+
+    def height(self, at: sp.Expr) -> sp.Expr:
+        value = held.substitute(self.kernel.formula, {self.range.t: at})
+        return sp.oo if value.is_infinite else self.constant * value
+
+    def step(self) -> Step:
+        return Step(
+            "log derivative", sp.Derivative(sp.log(self.kernel.formula), self.range.t), self.derivative
+        )
+
+    def sign_step(self, low: sp.Expr, high: sp.Expr, sign: int) -> Step:
+        needs = replace(self.range, low=low, high=high).bounds
+        before = sp.sign(self.derivative, evaluate=False)
+        return Step("slope", before, sp.Integer(sign), needs, (("from", low), ("to", high)))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The density strictly rises (1), strictly falls (-1) or is flat (0) between two points."""
+
+    slope: Slope
+    low: sp.Expr
+    high: sp.Expr
+    sign: int
+
+
+def slope_of(cell: Cell) -> Slope | None:
+    t = cell.range.t
+    if not cell.is_analytic:
+        return None
+    constant, kernel = decompose(spelt_out(cell.density, t), cell.range)
+    if len(kernel.lines) + len(kernel.others) > _MAX_FACTORS:
+        return None
+    terms = [line.side * line.power / line.distance(t) for line in kernel.lines]
+    terms += [power * base.diff(t) / base for base, power in kernel.others]
+    return Slope(constant, kernel, sp.Add(*terms, cell.range.inside.simplified(kernel.exponent).diff(t)))
+
+
+def stretches(slope: Slope) -> list[Stretch] | None:
+    """The monotone stretches of a cell, if they are the same in kind for all values of the names."""
+    over, deciding = slope.range, slope.deciding
+    if deciding == 0:
+        return [Stretch(slope, over.low, over.high, 0)]
+    if (deciding.free_symbols | over.low.free_symbols | over.high.free_symbols) <= {over.t}:
+        return _at_numbers(slope)
+    signs = over.inside.signs(deciding)
+    if signs in ({1}, {-1}):
+        return [Stretch(slope, over.low, over.high, *signs)]
+    top = _single_top(slope)
+    return None if top is None else [Stretch(slope, over.low, top, 1), Stretch(slope, top, over.high, -1)]
+
+
+def top_by_cases(slope: Slope) -> sp.Expr | None:
+    """The mode where the derivative has the sign of a linear formula; NaN where it is not one point."""
+    chart = _chart(slope)
+    if chart is None or len(chart.terms) > 2:
+        return None
+    over, (fixed, rise) = slope.range, [*chart.terms, sp.S.Zero][:2]
+    start, end = (polynomial(chart.terms, at) if not at.is_infinite else None for at in chart.ends)
+    at_low = sp.false if start is None else (start < 0) & ((rise if end is None else end) <= 0)
+    at_high = sp.false if end is None else (end > 0) & ((-rise if start is None else start) >= 0)
+    cases = [(over.low, at_low), (over.high, at_high)]
+    if rise != 0:
+        cases.append((book_form(chart.back(-fixed / rise), over.facts), rise < 0))
+    kept, facts = [], over.facts
+    for value, condition in [*cases, (sp.nan, sp.true)]:
+        kept.append((value, facts.simplified(condition)))
+        if isinstance(kept[-1][1], sp.Rel):
+            facts = facts.given(~kept[-1][1])
+    return sp.Piecewise(*kept)
+
+
+@dataclass(frozen=True)
+class _Chart:
+    """The deciding formula as a polynomial in a rising function of the variable: t, log(t) or t^k."""
+
+    terms: list[sp.Expr]
+    ends: tuple[sp.Expr, sp.Expr]
+    power: sp.Expr
+
+    def back(self, value: sp.Expr) -> sp.Expr:
+        return held.exp(value) if self.power == 0 else held.power(value, 1 / self.power)
+
+
+def _chart(slope: Slope) -> _Chart | None:
+    over, t = slope.range, slope.range.t
+    if (terms := coefficients(slope.deciding, t, 2)) is not None:
+        return _Chart(terms, (over.low, over.high), sp.S.One)
+    if over.side(sp.S.Zero) != 1:
+        return None
+    v, deciding = sp.Dummy(real=True), sp.expand_mul(slope.deciding)
+    for node in sp.ordered(deciding.atoms(sp.log, sp.Pow)):
+        power = node.exp if node.is_Pow else sp.S.Zero
+        changed = deciding.xreplace({node: v})
+        if node.args[0] != t or changed.has(t) or (node.is_Pow and not over.facts.is_positive(power)):
+            continue
+        low = held.substitute(node, {t: over.low}) if over.low != 0 else sp.S.Zero if node.is_Pow else -sp.oo
+        high = sp.oo if over.high == sp.oo else held.substitute(node, {t: over.high})
+        if (terms := coefficients(changed, v, 2)) is not None:
+            return _Chart(terms, (low, high), power)
+    return None
+
+
+def _single_top(slope: Slope) -> sp.Expr | None:
+    """The root at which a linear or quadratic derivative surely turns from positive to negative."""
+    chart, facts = _chart(slope), slope.range.facts
+    if chart is None or len(chart.terms) < 2 or not facts.is_nonzero(chart.terms[-1]):
+        return None
+    terms = chart.terms
+    for side, end in zip((1, -1), chart.ends, strict=True):
+        far = terms[-1] * (-side) ** (len(terms) - 1)
+        if not facts.is_nonnegative(side * (far if end.is_infinite else polynomial(terms, end))):
+            return None
+    if len(terms) == 2:
+        return book_form(chart.back(-terms[0] / terms[1]), facts)
+    c, b, a = terms
+    return chart.back((b + sp.sqrt(b**2 - 4 * a * c)) / (-2 * a))
+
+
+def _at_numbers(slope: Slope) -> list[Stretch] | None:
+    over, t = slope.range, slope.range.t
+    deciding = sp.expand_mul(slope.deciding) if slope.deciding.is_Add else slope.deciding
+    roots = sign_changes(deciding, t, Span(over.low, over.high))
+    if roots is None:
+        return None
+    inside = [root for root in roots if not over.side(root)]
+    cuts = in_order([over.low, *inside, over.high], over.facts)
+    if cuts is None:
+        return None
+    found = []
+    for low, high in pairwise(cuts):
+        signs = over.facts.signs(held.substitute(deciding, {t: between(low, high)}))
+        if signs not in ({1}, {-1}):
+            return None
+        found.append(Stretch(slope, low, high, *signs))
+    return found

@@ -1,0 +1,73 @@
+"""Measures that are their own mirror image, or its negative."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from verify.exact.cells import in_order, range_of
+from verify.exact.facts import Facts
+from verify.exact.kernel import Range, decompose
+from verify.exact.polynomials import coefficients
+from verify.language import held
+from verify.model.data import RowSum
+from verify.model.measure import Kind, Measure
+
+# Mirroring each piece against each other is quadratic in their number.
+_MAX_PIECES = 12
+
+
+def centre(measure: Measure, facts: Facts, parity: int = 1) -> sp.Expr | None:
+    """A point about which the measure is even, or with `parity` -1 odd, if one can be shown."""
+    t = measure.variable
+    if len(measure.pieces) > _MAX_PIECES or any(piece.density.has(RowSum) for piece in measure.pieces):
+        return None
+    pieces = [(piece, range_of(piece, t, facts)) for piece in measure.pieces]
+    for middle in _guesses(measure, [over for _, over in pieces], facts):
+        unmatched = list(pieces)
+        for piece, over in pieces:
+            ends = (2 * middle - over.high, 2 * middle - over.low)
+            alike = (each for each in unmatched if each[0].span.kind is piece.span.kind)
+            facing = (each for each in alike if (each[1].low, each[1].high) == ends)
+            mirrored = parity * held.substitute(piece.density, {t: 2 * middle - t})
+            twin = next((each for each in facing if _are_same(mirrored, each[0].density, each[1])), None)
+            if twin is None or (piece.span.kind is Kind.INTEGERS and not facts.is_integer(2 * middle)):
+                break
+            unmatched.remove(twin)
+        else:
+            return middle
+    return None
+
+
+def _guesses(measure: Measure, ranges: list[Range], facts: Facts) -> list[sp.Expr]:
+    """Half-way between the outer ends or, on the whole line, between the centres of the polynomials."""
+    ends = in_order((end for over in ranges for end in (over.low, over.high)), facts)
+    if not ends or ends[0].is_infinite != ends[-1].is_infinite:
+        return []
+    if finite := [end for end in ends if not end.is_infinite]:
+        return [(finite[0] + finite[-1]) / 2]
+    centres = set()
+    for node in set().union(*(piece.density.atoms(sp.Add) for piece in measure.pieces)):
+        if (terms := coefficients(node, measure.variable, 4)) and len(terms) > 1:
+            centres.add(sp.factor(-terms[-2] / ((len(terms) - 1) * terms[-1])))
+    outer = in_order(centres, facts)
+    halfway = [(outer[0] + outer[-1]) / 2, outer[0] / 2, outer[-1] / 2] if outer else []
+    return list(dict.fromkeys([sp.S.Zero, *halfway]))
+
+
+def _are_same(first: sp.Expr, second: sp.Expr, over: Range) -> bool:
+    if over.low == over.high:
+        return bool(held.substitute(first - second, {over.t: over.low}) == 0)
+    constant, ratio = decompose(_canonical(first, over.t) / _canonical(second, over.t), over)
+    if ratio.lines or ratio.others or len(ratio.growth or []) != 1:
+        return False
+    return bool(sp.expand(constant * held.exp((ratio.growth or [])[0])) == 1)
+
+
+def _canonical(formula: sp.Expr, t: sp.Symbol) -> sp.Expr:
+    """With each short polynomial multiplied out, so that equal ones are written alike."""
+    if not formula.has(t) or formula == t:
+        return formula
+    is_sum = formula.is_Add or (formula.is_Mul and formula.args[0].is_Number)
+    if is_sum and (terms := coefficients(formula, t, 4)):
+        return sp.Add(*(sp.expand(c) * t**k for k, c in enumerate(terms)))
+    return held.rebuild(formula, [_canonical(argument, t) for argument in formula.args])
