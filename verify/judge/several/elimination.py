@@ -86,13 +86,10 @@ def eliminate(part: Part, x: sp.Symbol, conditions: Conditions) -> Reduced | Div
 @lru_cache(maxsize=4096)
 def solve_given(task: Task, conditions: Conditions) -> Evidence:
     """A one-variable task, under conditions on the other names."""
+    route = ExactRoute(each for each in conditions if not each.has(task.measure.variable))
     in_symbols = len(task.measure.free_names) > 2
     late: Evidence = Unknown("the exact route ran out of time")
-    return within(_SECONDS[in_symbols], lambda: ExactRoute(conditions).solve(task), late)
-
-
-def others_given(part: Part, x: sp.Symbol, conditions: Conditions) -> Conditions:
-    return (*conditions, *(condition for condition in part.ranges if not condition.has(x)))
+    return within(_SECONDS[in_symbols], lambda: route.solve(task), late)
 
 
 def _with_last(part: Part, x: sp.Symbol) -> list[Part] | None:
@@ -116,7 +113,7 @@ def _innermost(part: Part, x: sp.Symbol, conditions: Conditions) -> Reduced | Di
         separate(part.piece.density, x),
         separate(part.weight, x),
     )
-    measure, given = Measure((x,), (Piece(density, (part.spans[x],)),)), others_given(part, x, conditions)
+    measure, given = Measure((x,), (Piece(density, (part.spans[x],)),)), (*conditions, *part.ranges)
     spans = {y: span for y, span in part.spans.items() if y != x}
     mass = solve_given(Integral(measure), given)
     weighted = Unknown("") if isinstance(mass, Unknown) else solve_given(Integral(measure, weight), given)

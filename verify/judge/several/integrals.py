@@ -12,6 +12,7 @@ from verify.judge.several.arithmetic import add, multiply
 from verify.judge.several.cells import Part
 from verify.judge.several.elimination import (
     Conditions,
+    Reduced,
     candidates,
     eliminate,
     signed_weight,
@@ -117,24 +118,38 @@ class Reduction:
             if isinstance(reduced, Diverges):
                 yield reduced
             elif reduced and self._may_exchange(part, x):
-                total = self.total(list(reduced.parts))
-                yield replace(total, steps=reduced.steps + total.steps) if isinstance(total, Exact) else total
+                found = self._continued(reduced)
+                yield self._like_the_mass(part, found) if isinstance(found, Exact) else found
+
+    def _continued(self, reduced: Reduced) -> Evidence:
+        total = self.total(list(reduced.parts))
+        return replace(total, steps=reduced.steps + total.steps) if isinstance(total, Exact) else total
+
+    def _like_the_mass(self, part: Part, found: Exact) -> Exact:
+        """Where the integral is known to exist any order will do, and that of the mass cancels against it."""
+        first = candidates(replace(part, weight=sp.S.One), self.conditions)[0]
+        reduced = eliminate(part, first, self.conditions) if self.digits == 0 else None
+        other = self._continued(reduced) if isinstance(reduced, Reduced) else None
+        if not isinstance(other, Exact) or not _is_finite(found):
+            return found
+        return other if _is_finite(other) else found
 
     def _may_exchange(self, part: Part, x: sp.Symbol) -> bool:
         """Fubini's condition. Without it, a Cauchy marginal would get the mean of its normal conditionals."""
         signed = signed_weight(part, x, self.conditions)
-        if signed == 1:
-            return True
-        bound = eliminate(replace(part, weight=part.weight * signed), x, self.conditions)
-        rest = eliminate(replace(part, weight=part.weight / signed), x, self.conditions)
-        if not bound or not rest or isinstance(bound, Diverges) or isinstance(rest, Diverges):
-            return False
-        # |s| is at most 1 + s^2.
-        totals = (self.total(list(each.parts)) for each in (rest, bound))
-        return all(
-            isinstance(t, Value) and not (isinstance(t, Exact) and t.formula.has(sp.Piecewise))
-            for t in totals
-        )
+        # The size of a signed factor s is at most 1 + s^2.
+        weights = () if signed == 1 else (part.weight / signed, part.weight * signed)
+        bounds = (eliminate(replace(part, weight=weight), x, self.conditions) for weight in weights)
+        return all(isinstance(bound, Reduced) and _is_finite(self._continued(bound)) for bound in bounds)
+
+
+def _is_finite(evidence: Evidence) -> bool:
+    """Whatever the values of its names."""
+    return (
+        not evidence.formula.has(sp.oo, -sp.oo, sp.nan)
+        if isinstance(evidence, Exact)
+        else isinstance(evidence, Value)
+    )
 
 
 def listed_variable(part: Part) -> sp.Symbol | None:

@@ -8,7 +8,7 @@ from itertools import product
 import sympy as sp
 
 from verify.judge.several.cells import Part, parts_of
-from verify.judge.several.elimination import Conditions, others_given, solve_given
+from verify.judge.several.elimination import Conditions, solve_given
 from verify.judge.several.factors import blocks, separate, sign_of
 from verify.language.held import substitute
 from verify.model.evidence import Evidence, Exact, Points, Region, Unknown, Value
@@ -66,7 +66,7 @@ def _best_given_others(part: Part, x: sp.Symbol, conditions: Conditions) -> sp.E
         return None
     density, _ = separate(part.piece.density, x)
     measure = Measure((x,), (Piece(sign_of(density, part) * density, (part.spans[x],)),))
-    values = _points(solve_given(Modes(measure, x), others_given(part, x, conditions)))
+    values = _points(solve_given(Modes(measure, x), (*conditions, *part.ranges)))
     return values[0].formula if values and len(values) == 1 and isinstance(values[0], Exact) else None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -12,9 +12,11 @@ import sympy as sp
 from verify.exact.facts import Facts
 from verify.exact.form import book_form
 from verify.judge.several.cells import Part, parts_of
+from verify.judge.several.elimination import Conditions, solve_given
 from verify.judge.several.integrals import IRREDUCIBLE, Reduction
 from verify.judge.several.marginals import at_value, fewest_variables, marginal_of, own_block
 from verify.judge.several.modes import joint_modes
+from verify.judge.several.squares import lemmas
 from verify.model.evidence import Evidence, Exact, Unknown
 from verify.model.measure import Measure
 from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
@@ -27,12 +29,14 @@ if TYPE_CHECKING:
 class Several:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
-        self._conditions = tuple(solver.model.conditions)
 
     def exact(self, task: Task) -> Evidence:
-        found = self._solve(task, self._solver.solve_exact, 0)
+        conditions = self._conditions(task.measure)
+        in_symbols = conditions != self._solver.model.conditions
+        one = partial(solve_given, conditions=conditions) if in_symbols else self._solver.solve_exact
+        found = self._solve(task, one, 0)
         if isinstance(found, Exact) and isinstance(task, Integral | MarginalDensity):
-            return replace(found, formula=book_form(found.formula, Facts().given(*self._conditions)))
+            return replace(found, formula=book_form(found.formula, Facts().given(*conditions)))
         return found
 
     def reference(self, task: Task, digits: int) -> Evidence:
@@ -46,7 +50,11 @@ class Several:
 
     def marginal(self, measure: Measure, variable: sp.Symbol) -> Measure | None:
         """`measure` with every other variable integrated out, if that has a closed form."""
-        return marginal_of(measure, variable, self._conditions)
+        return marginal_of(measure, variable, self._conditions(measure))
+
+    def _conditions(self, measure: Measure) -> Conditions:
+        stated = self._solver.model.conditions
+        return (*stated, *lemmas(measure, stated))
 
     @cached_property
     def _numerical(self) -> Numerical:
@@ -61,13 +69,13 @@ class Several:
         def by_cubature(part: Part) -> Evidence:
             return self._numerical.integral(part)
 
-        reduction = Reduction(self._conditions, digits, one, by_cubature if numerical else None)
+        reduction = Reduction(self._conditions(task.measure), digits, one, by_cubature if numerical else None)
         if isinstance(task, Integral):
             return reduction.total(parts_of(task.measure, task.weight))
         if isinstance(task, MarginalDensity):
             return reduction.total(at_value(task.measure, task.variable, task.value))
         if task.variable is None:
-            return joint_modes(task.measure, self._conditions, one, digits if numerical else None)
+            return joint_modes(task.measure, reduction.conditions, one, digits if numerical else None)
         measure = own_block(task.measure, task.variable)
         marginal = self.marginal(measure, task.variable)
         found = IRREDUCIBLE if marginal is None else one(replace(task, measure=marginal))
@@ -76,7 +84,7 @@ class Several:
         return found
 
     def _of_marginal(self, task: Quantile | Modes | Hpd, reduction: Reduction) -> Evidence:
-        parts = fewest_variables(task.measure, task.variable, self._conditions)
+        parts = fewest_variables(task.measure, task.variable, reduction.conditions)
         if not any(task.variable in part.whole_variables for part in parts):
             return self._numerical.of_marginal(task, parts)
         from verify.judge.several.counts import of_counts
