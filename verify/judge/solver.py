@@ -99,11 +99,22 @@ class Solver:
     @cached_property
     def symbols(self) -> frozenset[sp.Symbol]:
         """The declared names that have no value."""
-        return frozenset(self.problem.names.values()) - {
+        names = self.problem.names
+        return frozenset(names[name] for name in names.keys() - self.problem.definitions.keys()) - {
             *self.data.scalars,
             *self.data.lists,
             *self.problem.parameters,
         }
+
+    @cached_property
+    def known(self) -> tuple[sp.Basic, ...]:
+        """The model's conditions, with what else is true of the data in symbols and helps to prove things."""
+        stated, parameters = self.model.conditions, self.model.parameters
+        if len(parameters) == 1 or not self.symbols:
+            return stated
+        from verify.judge.several.squares import lemmas
+
+        return (*stated, *(each for each in lemmas(self.model.joint, stated) if not each.has(*parameters)))
 
     def at(self, data: Data) -> Solver:
         return Solver(self.problem, data, seconds=self.seconds, symbolic=self.symbolic)
