@@ -12,11 +12,11 @@ from contextlib import suppress
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.exact.signs.certificates import factored, polynomial
-from verify.exact.signs.sets import ZERO, Signs
 from verify.exact.normal.field import OutOfGeneratorsError, Ratio, TooLargeError, monic_factors
 from verify.exact.normal.form import NormalForm, UnsettledSignError
 from verify.exact.normal.remainder import is_zero
+from verify.exact.signs.certificates import factored, polynomial
+from verify.exact.signs.sets import ZERO, Signs
 from verify.language.functions import Indicator
 from verify.language.held import substitute
 from verify.language.lists import Aggregate, open_lists

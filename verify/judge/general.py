@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.exact.signs.sets import NONNEGATIVE, NONPOSITIVE, OF_RELATION, ZERO, Signs
 from verify.exact.prove import prove_signs
+from verify.exact.signs.sets import NONNEGATIVE, NONPOSITIVE, OF_RELATION, ZERO, Signs
 from verify.judge.formulas import placeholders
-from verify.judge.varying.claims import settle
-from verify.judge.varying.domain import has_value, is_finite, needs
 from verify.judge.results import Finding
 from verify.judge.solver import Solver
+from verify.judge.varying.claims import settle
+from verify.judge.varying.domain import has_value, is_finite, needs
 from verify.judge.verdict import judge_number, judge_set
 from verify.model.data import Data
 from verify.model.evidence import Diverges, Exact, Points, Region

@@ -14,8 +14,8 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpz, fmpz_poly
 
 from verify.exact.facts import Facts
-from verify.exact.signs.certificates import rational
 from verify.exact.normal.field import Field, Ratio, can_raise, common_factor, monic_factors, whole
+from verify.exact.signs.certificates import rational
 from verify.language.lists import open_lists
 
 T = TypeVar("T")

@@ -10,8 +10,6 @@ import sympy as sp
 from flint import fmpq, fmpz_poly
 
 from verify.exact.facts import Facts
-from verify.exact.signs.certificates import rational
-from verify.exact.signs.functions import at_element
 from verify.exact.normal.elementary import Elementary, evaluated
 from verify.exact.normal.field import Ratio
 from verify.exact.normal.identities import (
@@ -25,6 +23,8 @@ from verify.exact.normal.identities import (
     multiplication,
     reflection,
 )
+from verify.exact.signs.certificates import rational
+from verify.exact.signs.functions import at_element
 from verify.language.functions import BetaCdf
 from verify.language.held import HeldPower
 from verify.language.lists import Length, Product, Total, anchor, open_lists

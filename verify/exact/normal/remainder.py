@@ -7,10 +7,10 @@ from functools import reduce
 import sympy as sp
 from flint import arb_poly, ctx, fmpq, fmpq_mpoly
 
-from verify.exact.signs.certificates import rational
 from verify.exact.normal.elementary import Turn, compose, repeated
 from verify.exact.normal.field import Generator, whole
 from verify.exact.normal.form import NormalForm
+from verify.exact.signs.certificates import rational
 from verify.model.balls import ball
 
 _MAX_ALGEBRAIC_DEGREE = 128

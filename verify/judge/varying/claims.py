@@ -12,13 +12,13 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.prove import solved
+from verify.judge.results import Finding, Verdict
+from verify.judge.solver import Solver
 from verify.judge.varying.assumptions import proposed_conditions, sufficient_conditions
 from verify.judge.varying.data import Admissible, Values, violates
 from verify.judge.varying.domain import exceptions_text, still_open, tidied
 from verify.judge.varying.scope import Scope, values_text
 from verify.judge.varying.search import Counterexample, Search
-from verify.judge.results import Finding, Verdict
-from verify.judge.solver import Solver
 from verify.language.errors import CaseError, UnsupportedError
 from verify.language.held import substitute
 from verify.language.lists import anchor, open_lists, total
@@ -88,11 +88,11 @@ class _General:
         if first.verdict is Verdict.REFUTED:
             return self._refuted(Counterexample(values, first))
         if self._in_time(_PROOF, self._proves):
-            return self._proved("by algebra")
+            return self._proved("By algebra")
         search = Search(self.admissible, self._refutation)
         self._in_time(_SEARCH, search.among_simple_values)
         if search.best is None and self._in_time(_PROOF, self._proves_by_boundaries):
-            return self._proved("by algebra, case by case")
+            return self._proved("By algebra, case by case")
         if search.best is None and (finding := self._in_time(_SEARCH, self._by_enumeration)):
             return finding
         if search.best is None:
@@ -184,10 +184,10 @@ class _General:
                 if self.statement.may_fail(self.general, self.solver.data.changed(values)):
                     return self._refuted(Counterexample(values, finding))
             complete &= finding is not None and finding.verdict is Verdict.PROVED
-        return self._proved(f"for each of the {len(everything)} possible values") if complete else None
+        return self._proved(f"By checking all {len(everything)} possible values") if complete else None
 
     def _proved(self, how: str) -> Finding:
-        reason = f"It holds {self.scope.text(self.facts)} ({how})."
+        reason = f"{how}, it holds {self.scope.text(self.facts)}."
         if self.needs:
             reason += f" Left out, since the claimed formula is undefined there: {exceptions_text(self.needs, self.facts)}."
         return Finding(Verdict.PROVED, reason)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import permutations
 
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.judge.varying.domain import tidied
 from verify.judge.solver import Solver
+from verify.judge.varying.domain import still_open
 from verify.language.lists import Aggregate, ListName, open_lists
 from verify.language.printing import plain
 from verify.model.conditions import is_multinomial
@@ -55,11 +56,32 @@ class Scope:
         return (*self.scalars, *(name for group in self.groups for name in group))
 
     def text(self, facts: Facts) -> str:
-        """Such as `for all n and x with x >= 0 and n >= x, keeping a = 2`."""
+        """Such as `for all n and x (whole numbers, 0 <= x <= n), keeping a = 2`."""
         names = [*map(str, self.scalars), *(f"lists {_listed(map(str, group))}" for group in self.groups)]
-        bounds = [plain(tidied(each, Facts())) for each in facts.conditions if each.is_Relational]
-        text = f"for all {_listed(names)}" + (f" with {_listed(dict.fromkeys(bounds))}" if bounds else "")
+        whole = [str(name) for name in self.varying if facts.is_integer(name)]
+        limits = _chained(still_open((each for each in facts.conditions if each.is_Relational), Facts()))
+        if whole:
+            limits.insert(
+                0, "whole numbers" if len(whole) == len(self.varying) else f"{_listed(whole)} whole"
+            )
+        text = f"for all {_listed(names)}" + (f" ({', '.join(limits)})" if limits else "")
         return f"{text}, keeping {values_text(self.kept)}" if self.kept else text
+
+
+def _chained(relations: list[sp.Rel]) -> list[str]:
+    """With `x >= 0` and `x <= n` joined as `0 <= x <= n`."""
+    texts = {relation: plain(relation) for relation in relations}
+    for low, high in permutations(relations, 2):
+        if (
+            low in texts
+            and high in texts
+            and {low.rel_op[0], high.rel_op[0]} <= {"<", ">"}
+            and low.gts == high.lts
+        ):
+            del texts[low], texts[high]
+            first, second = (each.rel_op.replace(">", "<") for each in (low, high))
+            texts[low & high] = f"{plain(low.lts)} {first} {plain(low.gts)} {second} {plain(high.gts)}"
+    return sorted(texts.values())
 
 
 def _paired(formulas: Iterable[sp.Basic], lists: Iterable[ListName]) -> list[frozenset[ListName]]:

@@ -8,8 +8,8 @@ from itertools import chain, islice
 
 import sympy as sp
 
-from verify.judge.varying.data import Admissible, Pick, Picks, Rest, Values
 from verify.judge.results import Finding
+from verify.judge.varying.data import Admissible, Pick, Picks, Rest, Values
 from verify.language.lists import Aggregate, Length
 
 # Nearly every wrong formula fails among the first few simple values, and each may cost a quadrature.

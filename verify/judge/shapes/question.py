@@ -1,0 +1,84 @@
+"""The two measures that a claim about a distribution compares, at a solver's data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy as sp
+
+from verify.exact.facts import Facts
+from verify.judge.shapes.claimed import Claimed, Fit
+from verify.judge.shapes.layers import Layer, layers_of
+from verify.judge.solver import Solver
+from verify.language.errors import UnsupportedError
+from verify.language.functions import Indicator
+from verify.model.densities import mapped
+from verify.model.measure import Kind, Measure, Piece
+from verify.model.statements import Distribution, Named
+from verify.model.tasks import Integral, placeholder
+
+
+@dataclass(frozen=True)
+class Question:
+    solver: Solver
+    written: Distribution
+    claimed: Claimed
+    prior: bool
+    up_to_a_factor: bool
+
+    @property
+    def subject(self) -> str:
+        return "prior" if self.prior else "posterior"
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts().given(*self.solver.model.conditions)
+
+    @cached_property
+    def true(self) -> Measure:
+        """Unnormalised, with the parameters that the claim does not name integrated out."""
+        model, variables = self.solver.model, self.written.variables
+        measure = model.prior_of(variables) if self.prior else model.joint
+        if measure.variables == variables:
+            return measure
+        from verify.judge.several.route import Several
+
+        marginal = Several(self.solver).marginal(measure, variables[0]) if len(variables) == 1 else None
+        if marginal is None:
+            raise UnsupportedError(
+                f"no closed form was found for the marginal {self.subject} of {variables[0]}"
+            )
+        return marginal
+
+    @cached_property
+    def mass(self) -> sp.Expr:
+        return placeholder(Integral(self.true))
+
+    def known_mass(self, fit: Fit) -> sp.Expr | None:
+        """The claimed mass, if it is made of families and so needs no integral."""
+        terms = self._bound(fit).terms
+        if all(isinstance(term.shape, Named) and (len(terms) == 1 or not term.spans) for term in terms):
+            return sp.Add(*(term.weight.value for term in terms))
+        return None
+
+    def layers(self, fit: Fit) -> list[Layer]:
+        claimed = self.solver.model.densities().measure(self._bound(fit))
+        is_discrete = all(span.kind is not Kind.CONTINUOUS for p in self.true.pieces for span in p.spans)
+        if (
+            self.up_to_a_factor
+            and is_discrete
+            and not any(isinstance(t.shape, Named) for t in self.written.terms)
+        ):
+            claimed = replace(claimed, pieces=tuple(self._as_masses(piece) for piece in claimed.pieces))
+        return layers_of(self.true, claimed, self.facts)
+
+    def _as_masses(self, piece: Piece) -> Piece:
+        """For a discrete parameter, a kernel's plain range can only mean the values that lie in it."""
+        if any(span.kind is not Kind.CONTINUOUS for span in piece.spans):
+            return piece
+        inside = (span.contains(v) for v, span in zip(self.written.variables, piece.spans, strict=False))
+        return Piece(piece.density * Indicator(sp.And(*inside)), ())
+
+    def _bound(self, fit: Fit) -> Distribution:
+        return mapped(self.claimed.with_values(fit), self.solver.model.bind)
