@@ -37,6 +37,13 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    sys.set_int_max_str_digits(0)
+    gc.disable()
+    resolve_name("verify.judge.check")
+    gc.freeze()
+    gc.set_threshold(_COLLECT_EVERY)
+    gc.enable()
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
@@ -46,13 +53,6 @@ def serve() -> None:
     def reply(kind: str, content: object) -> None:
         replies.put(pickle.dumps((kind, content)))
 
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    sys.set_int_max_str_digits(0)
-    gc.disable()
-    resolve_name("verify.judge.check")
-    gc.freeze()
-    gc.set_threshold(_COLLECT_EVERY)
-    gc.enable()
     reply("ready", None)
     solvers: dict[object, Solver] = {}
     while True:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import mpmath
+import sympy as sp
 
+from verify.exact.recognise import recognise
 from verify.judge.numbers import as_ball, as_mpf, good_digits
 from verify.judge.results import KeyAnswer, ReferenceValue
 from verify.judge.solver import Solver
-from verify.judge.wording import closed_form_of, decimal_of, is_point, rows_of, weakest_kind
-from verify.language.errors import CaseError, DeadlineError
+from verify.judge.wording import closed_form_of, decimal_of, is_point, readable, rows_of, weakest_kind
+from verify.language.errors import CaseError, DeadlineError, UnsupportedError
 from verify.language.printing import latex
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Exact, Region, Unknown
 from verify.model.reading.claim import read_quantity
@@ -19,6 +21,7 @@ from verify.model.statements import EstimatorRun
 MAX_DIGITS = 1000
 # Asked for beyond those shown, so that the last one is rounded rightly.
 _GUARD_DIGITS = 3
+_MAX_PIECES = 4
 _GROUNDS = {Exact: "closed form", Enclosure: "proved digits", Estimate: "quadrature"}
 
 
@@ -58,6 +61,24 @@ def key_answer(solver: Solver, text: str, digits: int) -> KeyAnswer:
     if isinstance(found, Exact) and exact is None:
         grounds += ", too long to show"
     return KeyAnswer(text, exact, closed_form_of(solver, found, latex), value, grounds, settled=True)
+
+
+def _distribution(solver: Solver, quantity: Quantity, text: str) -> KeyAnswer:
+    """The family if it has a name, and otherwise the density."""
+    try:
+        measure = solver.posterior_density(*quantity.subjects or [None], prior=quantity.prior)
+    except UnsupportedError:
+        return KeyAnswer(text, grounds="no closed form", settled=True)
+    conditions, several = solver.model.conditions, len(measure.variables) > 1
+    named = None if several else within(solver.seconds / 15, lambda: recognise(measure, conditions), None)
+    if named is None:
+        densities = [readable(piece.density, conditions) for piece in measure.pieces]
+        if len(densities) > _MAX_PIECES or any(d is None or d.has(Placeholder) for d in densities):
+            return KeyAnswer(text, grounds="of no standard family", settled=True)
+        pieces = zip(densities, measure.pieces, strict=True)
+        named = Distribution(measure.variables, tuple(Term(Number(sp.S.One), d, p.spans) for d, p in pieces))
+    exact, typeset = (Wording(solver.problem.names, flag).distribution(named) for flag in (False, True))
+    return KeyAnswer(text, exact, typeset, grounds="closed form", settled=True)
 
 
 def reference_value(solver: Solver, text: str, digits: int) -> ReferenceValue:

@@ -124,7 +124,7 @@ class Routes:
 
     @cached_property
     def _exact(self) -> ExactRoute:
-        return ExactRoute(self._solver.model.conditions)
+        return ExactRoute(self._solver.known)
 
     @cached_property
     def _reference(self) -> ReferenceRoute:

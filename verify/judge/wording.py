@@ -72,7 +72,7 @@ def closed_form_of(
     solver: Solver, evidence: Evidence, printer: Callable[[sp.Expr], str] = plain
 ) -> str | None:
     def show(value: Value) -> str | None:
-        formula = readable(value.formula, solver.model.conditions) if isinstance(value, Exact) else None
+        formula = readable(value.formula, solver.known) if isinstance(value, Exact) else None
         return None if formula is None else printer(formula)
 
     return written(evidence, show)

@@ -171,7 +171,7 @@ def unsettled(condition: sp.Basic, knowledge: Knowledge) -> sp.Basic:
 
 def interior(span: Span) -> Span:
     """The ends of a continuous range carry no mass, so a parameter may be taken to lie strictly inside."""
-    return replace(span, low_open=True, high_open=True) if span.kind is Kind.CONTINUOUS else span
+    return replace(span, low_open=True, high_open=True)
 
 
 def is_multinomial(distribution: Distribution) -> bool:

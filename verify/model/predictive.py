@@ -10,6 +10,7 @@ from verify.language.held import substitute
 from verify.language.lists import open_lists, substitute_open
 from verify.model.conditions import argument_demands, is_multinomial, remaining, supports, takes_whole_values
 from verify.model.densities import formulas_in, mapped
+from verify.model.likelihood import densities_for
 from verify.model.measure import Kind
 from verify.model.model import Model
 from verify.model.regions import decided
@@ -36,13 +37,13 @@ class NewObservation:
         for demand in argument_demands(self._statement):
             if demand.condition.free_symbols.isdisjoint(model.parameters):
                 list(remaining(demand, model.data))
-        self._densities = model.densities(self._statement)
-        self._allowed = model.allowed(self._statement)
+        self._densities = densities_for(model, self._statement)
+        self._allowed = Indicator(sp.And(*model.constraints(argument_demands(self._statement))))
         self._parameters = model.parameters
         self.whole = takes_whole_values(self._statement)
 
     def chance(self) -> sp.Expr:
-        """The probability of the quantity's event, or the density if that is one value of a continuous law."""
+        """The probability of the quantity's event, or the density at one value of a continuous law."""
         spans = [span for term in self._statement.terms for span in supports(term)]
         smooth = all(span.kind is Kind.CONTINUOUS for span in spans)
         if not (smooth and isinstance(self._event, sp.Eq) and self._value in self._event.args):
