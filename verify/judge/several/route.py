@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -12,7 +12,7 @@ import sympy as sp
 from verify.exact.facts import Facts
 from verify.exact.form import book_form
 from verify.judge.several.cells import Part, parts_of
-from verify.judge.several.elimination import Conditions, solve_given
+from verify.judge.several.elimination import Conditions
 from verify.judge.several.integrals import IRREDUCIBLE, Reduction
 from verify.judge.several.marginals import at_value, fewest_variables, marginal_of, own_block
 from verify.judge.several.modes import joint_modes
@@ -31,12 +31,9 @@ class Several:
         self._solver = solver
 
     def exact(self, task: Task) -> Evidence:
-        conditions = self._conditions(task.measure)
-        in_symbols = conditions != self._solver.model.conditions
-        one = partial(solve_given, conditions=conditions) if in_symbols else self._solver.solve_exact
-        found = self._solve(task, one, 0)
+        found = self._solve(task, self._solver.solve_exact, 0)
         if isinstance(found, Exact) and isinstance(task, Integral | MarginalDensity):
-            return replace(found, formula=book_form(found.formula, Facts().given(*conditions)))
+            return replace(found, formula=book_form(found.formula, Facts().given(*self._solver.known)))
         return found
 
     def reference(self, task: Task, digits: int) -> Evidence:
