@@ -38,7 +38,7 @@ def compile_log_density(measure: Measure, *, centre: Sequence[float] | None = No
         return Program(lowering.graph, [lowering.logarithm(parts, signed=False)])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScaledProgram:
     """`program.run` gives a factor, an exponent, and then each further formula that was asked for.
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+import mpmath
 import sympy as sp
 from flint import arb, ctx
+from mpmath.libmp import from_man_exp
 
 from verify.language.errors import CaseError
 from verify.model.balls import enclose
@@ -38,3 +40,10 @@ def ball(constant: sp.Expr) -> arb:
 
 def to_float(constant: sp.Expr) -> float:
     return float(ball(constant))
+
+
+def as_mpf(value: arb) -> mpmath.mpf:
+    """The midpoint of a ball, with no rounding."""
+    if not value.is_finite():
+        return mpmath.mpf(float(value))
+    return mpmath.mp.make_mpf(from_man_exp(*map(int, value.mid().man_exp())))

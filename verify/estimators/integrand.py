@@ -1,0 +1,143 @@
+"""A density and its weights in the coordinates that an estimator works in, a block of points at a time."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy as sp
+
+from verify.estimators.compiler import ScaledProgram, compile_scaled
+from verify.estimators.constants import as_mpf
+from verify.estimators.maps import Axis, chart
+from verify.estimators.program import Array
+
+# A block's sum within these bounds has lost nothing to underflow, and its squares do not overflow.
+_SAFE_SUM = (1e-120, 1e120)
+# Where the formula has no value, as in 0 times infinity at an end, its limit is read off these steps away.
+_LIMIT_STEPS = (1e-100, 1e-50)
+_RELATIVE_STEP = 2.0**-48
+# The precision of ball arithmetic is shared by all threads, so they compile one at a time.
+_compiling = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Each point's share of the integral, over exp(shift), and the value of each weight there.
+
+    In a `grouped` sample, the points of a column belong together, and only columns are independent.
+    """
+
+    mass: Array
+    shift: float
+    weights: Sequence[Any]
+    grouped: bool = False
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.mass.sum())
+
+    def times(self, factor: Array | float) -> Sample:
+        return self if isinstance(factor, float) and factor == 1 else replace(self, mass=self.mass * factor)
+
+
+@dataclass(frozen=True)
+class Integrand:
+    """`density` on `axes`, in u or, if `free`, in z. For a search, `with_jacobian` is off.
+
+    A sample's weights may be buffers that the same thread's next call writes over.
+    """
+
+    density: sp.Expr
+    axes: tuple[Axis, ...]
+    weights: tuple[sp.Basic, ...] = ()
+    signed: bool = False
+    free: bool = False
+    with_jacobian: bool = True
+    centre: tuple[float, ...] | None = None
+    _compiled: dict[object, ScaledProgram] = field(default_factory=dict, init=False, compare=False)
+
+    @cached_property
+    def scale(self) -> mpmath.mpf:
+        """The constant by which every sample and logarithm is still to be multiplied."""
+        return abs(as_mpf(self._program((), fast=True).scale)) or mpmath.mpf(1)
+
+    def sample(self, points: Sequence[Array], mirrored: Sequence[bool] = ()) -> Sample:
+        """By the fast program where that stays well within floats, and in logs elsewhere."""
+        sample = self._quick_sample(points, mirrored)
+        if _SAFE_SUM[0] < abs(sample.total) < _SAFE_SUM[1]:
+            return sample
+        logs, signs, weights = self.logs(points, mirrored)
+        shift = float(np.max(logs, where=np.isfinite(logs), initial=-math.inf))
+        return Sample(signs * np.exp(logs - shift if shift > -math.inf else logs), shift, weights)
+
+    def logs(self, points: Sequence[Array], mirrored: Sequence[bool] = ()) -> tuple[Array, Any, list[Any]]:
+        """The log of the integrand's size, its sign, and the weights."""
+        logs, signs, weights = self._logs(points, mirrored)
+        if self.free:
+            # Far out in z the parameter overflows, or rounds to the end of its range, where no mass is.
+            return np.where(logs < math.inf, logs, -math.inf), np.nan_to_num(signs), weights
+        undefined = np.isnan(logs)
+        if undefined.any():
+            weights = [np.copy(weight) for weight in weights]
+            (near, limit_signs, _), (far, _, _) = (
+                self._logs([u * (1 + _RELATIVE_STEP) + step for u in points], mirrored)
+                for step in _LIMIT_STEPS
+            )
+            logs = np.where(undefined, np.where(near > far + math.log(1.5), math.inf, near), logs)
+            signs = np.where(undefined, limit_signs, signs)
+        return logs, signs, weights
+
+    def _quick_sample(self, points: Sequence[Array], mirrored: Sequence[bool]) -> Sample:
+        compiled = self._program(mirrored, fast=True)
+        factor, exponent, *weights = compiled.program.run(*points)
+        shape = np.broadcast_shapes(*(array.shape for array in points))
+        shift = exponent if isinstance(exponent, float) else float(exponent.max())
+        mass = np.empty(shape)
+        if isinstance(exponent, float):
+            np.copyto(mass, factor) if self.signed else np.abs(factor, out=mass)
+        else:
+            np.exp(np.subtract(exponent, shift, out=mass), out=mass)
+            if not isinstance(factor, float) or factor != 1:
+                mass *= factor if self.signed else np.abs(factor)
+        if self.signed and compiled.scale < 0:
+            np.negative(mass, out=mass)
+        return Sample(mass, shift + self._offset(compiled), weights)
+
+    def _logs(self, points: Sequence[Array], mirrored: Sequence[bool]) -> tuple[Array, Any, list[Any]]:
+        compiled = self._program(mirrored, fast=False)
+        factor, exponent, *weights = compiled.program.run(*points)
+        logs = np.log(np.abs(factor)) + exponent + self._offset(compiled)
+        signs = np.sign(factor) * (-1.0 if compiled.scale < 0 else 1.0) if self.signed else 1.0
+        return np.broadcast_to(logs, np.broadcast_shapes(*(array.shape for array in points))), signs, weights
+
+    def _offset(self, compiled: ScaledProgram) -> float:
+        if compiled not in self._offsets:
+            self._offsets[compiled] = float(mpmath.log(abs(as_mpf(compiled.scale)) / self.scale))
+        return self._offsets[compiled]
+
+    @cached_property
+    def _offsets(self) -> dict[ScaledProgram, float]:
+        return {}
+
+    def _program(self, mirrored: Sequence[bool], fast: bool) -> ScaledProgram:
+        flips = tuple(mirrored) or (False,) * len(self.axes)
+        if (flips, fast) not in self._compiled:
+            with _compiling:
+                self._compiled.setdefault((flips, fast), self._compile(flips, fast))
+        return self._compiled[flips, fast]
+
+    def _compile(self, flips: tuple[bool, ...], fast: bool) -> ScaledProgram:
+        coordinates = chart(self.axes, free=self.free, mirrored=flips)
+        formula = coordinates.pulled_back(self.density) * (coordinates.jacobian if self.with_jacobian else 1)
+        centre = self.centre and [1 - u if flip else u for u, flip in zip(self.centre, flips, strict=True)]
+        weights = [coordinates.pulled_back(weight) for weight in self.weights]
+        return compile_scaled(
+            formula, coordinates.inputs, also=weights, centre=centre, signed=self.signed, multiply_out=fast
+        )

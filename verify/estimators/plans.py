@@ -1,0 +1,136 @@
+"""How the work of one run is cut into tasks, and how threads share them.
+
+The tasks do not depend on the number of threads, and their results are taken in order, so any number of
+threads gives the same bits.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TypeVar
+
+import mpmath
+import numpy as np
+
+from verify.estimators.integrand import Sample
+from verify.estimators.program import BLOCK, Array
+from verify.estimators.streams import Stream
+from verify.estimators.target import Target
+
+T = TypeVar("T")
+# Yields the share of the work that is done, and returns the result.
+Progress = Generator[float, None, T]
+
+# A task is long enough to pay for starting its own random stream.
+_BLOCKS_A_TASK = 16
+# Python's lock, taken between array operations, leaves nothing for further threads to gain.
+_MAX_THREADS = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run. `counts` are the intervals along each axis of a grid; a sampler has only their product.
+
+    `nudge` moves every point by that share of itself, to show how far rounding can move the result.
+    """
+
+    target: Target
+    counts: tuple[int, ...]
+    stream: Stream = field(default_factory=Stream)
+    proposal: str = "t"
+    threads: int | None = None
+    nudge: float = 0.0
+
+    @property
+    def n(self) -> int:
+        return math.prod(self.counts)
+
+    def nudged(self, points: Array) -> Array:
+        return np.minimum(points * (1 + self.nudge), 1) if self.nudge else points
+
+    def uniforms(self, task: int) -> Callable[[int], Array]:
+        draw = self.stream.uniforms(task)
+        return lambda size: self.nudged(draw(size))
+
+
+class Spread(Enum):
+    """Which parts of a run vary independently, and so show its standard error."""
+
+    NONE = auto()
+    POINTS = auto()
+    NEIGHBOURS = auto()
+    TASKS = auto()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`samples(task)` gives a task's blocks. The integral is `unit` times the sum of all their masses."""
+
+    tasks: int
+    samples: Callable[[int], Iterable[Sample]]
+    unit: mpmath.mpf
+    spread: Spread = Spread.NONE
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A grid of indices, cut into blocks that fit the cache, and those into tasks."""
+
+    cuts: Sequence[Sequence[range]]
+
+    @classmethod
+    def of(cls, *axes: Sequence[range]) -> Blocks:
+        """Each axis is given as the ranges that must stay apart."""
+        side = int(BLOCK ** (1 / len(axes)) + 1e-6)
+        return cls(
+            [[part[i : i + side] for part in axis for i in range(0, len(part), side)] for axis in axes]
+        )
+
+    @property
+    def tasks(self) -> int:
+        return -(-math.prod(map(len, self.cuts)) // _BLOCKS_A_TASK)
+
+    def __getitem__(self, task: int) -> Iterator[list[range]]:
+        shape = [len(axis) for axis in self.cuts]
+        for block in range(math.prod(shape))[task * _BLOCKS_A_TASK : (task + 1) * _BLOCKS_A_TASK]:
+            yield [axis[i] for axis, i in zip(self.cuts, np.unravel_index(block, shape), strict=True)]
+
+
+def along(axis: int, dimension: int, values: Array) -> Array:
+    """`values` shaped to broadcast as one axis of a grid."""
+    return values.reshape((-1,) + (1,) * (dimension - 1 - axis))
+
+
+def each_task(job: Job, tasks: int, work: Callable[[int], T]) -> Iterator[T]:
+    def quietly(task: int) -> T:
+        with np.errstate(all="ignore"):
+            return work(task)
+
+    threads = 1 if job.stream.rng else min(tasks, job.threads or min(os.cpu_count() or 1, _MAX_THREADS))
+    if threads <= 1:
+        yield from map(quietly, range(tasks))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        # Only a few tasks wait at a time, so that memory stays flat and an interrupted run ends at once.
+        waiting = (pool.submit(quietly, task) for task in range(tasks))
+        running: deque[Future[T]] = deque(itertools.islice(waiting, 2 * threads))
+        while running:
+            result = running.popleft().result()
+            running.extend(itertools.islice(waiting, 1))
+            yield result
+
+
+def finished(progress: Progress[T]) -> T:
+    try:
+        while True:
+            next(progress)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result

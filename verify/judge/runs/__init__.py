@@ -1,0 +1,1 @@
+"""What estimates, their verdicts and convergence tables are made from."""
