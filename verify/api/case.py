@@ -88,7 +88,11 @@ class Case:
 
     @overload
     def check(
-        self, claim: Iterable[str] | None = None, *, hints: bool = False, timeout: float | None = None
+        self,
+        claim: list[str] | tuple[str, ...] | None = None,
+        *,
+        hints: bool = False,
+        timeout: float | None = None,
     ) -> CaseResult: ...
 
     def check(
@@ -105,7 +109,7 @@ class Case:
         return check_claims(self, list(self.spec.claims if claim is None else claim), seconds, hints=hints)
 
     def derive(self, quantity: str, *, general: Iterable[str] = (), timeout: float | None = None) -> Any:
-        """The closed form as `.formula` (None if there is none) with its `.steps`; `general` names stay symbols."""
+        """The closed form as `.formula`, or None, with its `.steps`. The `general` names stay symbols."""
         names = (general,) if isinstance(general, str) else tuple(general)
         found = self.run("verify.judge.derivation:derive", quantity, general=names, timeout=timeout)
         return Shown(found, "verify.report.derivation:derivation_document")
@@ -117,7 +121,7 @@ class Case:
         )
         return found
 
-    def estimate(self, quantity: str, *, timeout: float | None = None, **options: object) -> Any:
+    def estimate(self, quantity: str, *, timeout: float | None = None, **options: Any) -> Any:
         """What the estimator `method` gives at size `n`, as `.value`."""
         return self.run("verify.judge.estimation:estimate", quantity, timeout=timeout, **options)
 

@@ -93,7 +93,7 @@ def _run(
 ) -> tuple[str, object]:
     from verify.judge.loading import solver_for
 
-    solver = solvers.get(request.key) or solver_for(request.spec, request.case_seconds)
+    solver = solver_for(request.spec, request.case_seconds) if request.spec else solvers[request.key]
     solvers.pop(request.key, None)
     solvers[request.key] = solver
     if len(solvers) > _KEPT_CASES:

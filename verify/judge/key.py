@@ -14,9 +14,12 @@ from verify.judge.solver import Solver
 from verify.judge.wording import closed_form_of, decimal_of, is_point, readable, rows_of, weakest_kind
 from verify.language.errors import CaseError, DeadlineError, UnsupportedError
 from verify.language.printing import latex
+from verify.model.budget import within
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Exact, Region, Unknown
 from verify.model.reading.claim import read_quantity
-from verify.model.statements import EstimatorRun
+from verify.model.reading.wording import Wording
+from verify.model.statements import Distribution, EstimatorRun, Number, Quantity, Term
+from verify.model.tasks import Placeholder
 
 MAX_DIGITS = 1000
 # Asked for beyond those shown, so that the last one is rounded rightly.
@@ -66,7 +69,7 @@ def key_answer(solver: Solver, text: str, digits: int) -> KeyAnswer:
 def _distribution(solver: Solver, quantity: Quantity, text: str) -> KeyAnswer:
     """The family if it has a name, and otherwise the density."""
     try:
-        measure = solver.posterior_density(*quantity.subjects or [None], prior=quantity.prior)
+        measure = solver.posterior_density(next(iter(quantity.subjects), None), quantity.prior)
     except UnsupportedError:
         return KeyAnswer(text, grounds="no closed form", settled=True)
     conditions, several = solver.model.conditions, len(measure.variables) > 1

@@ -41,7 +41,6 @@ def _prior_notes(solver: Solver) -> list[str]:
             if as_ball(number).contains(0):
                 raise CaseError(f"{prior.replace('The', 'the', 1)} is zero everywhere")
             if not as_ball(number).contains(1):
-                notes.append(
-                    f"{prior} has mass {value_text(solver, mass, _NOTE_DIGITS)} as written, and was normalised."
-                )
+                shown = value_text(solver, mass, _NOTE_DIGITS)
+                notes.append(f"{prior} has mass {shown} as written, and was normalised.")
     return notes

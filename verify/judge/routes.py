@@ -150,7 +150,7 @@ class Routes:
             return known
         if name == "cross-check" and ("reference", task) in self._found:
             return self._found["reference", task][1]
-        late = Unknown(f"the {name} route ran out of time")
+        late: Evidence = Unknown(f"the {name} route ran out of time")
         if self._time_outs[name, task.measure] >= _MAX_TIME_OUTS:
             return known or late
         found = within(self._solver.seconds * _SHARES[name] * scale, work, late)

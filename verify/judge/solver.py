@@ -190,7 +190,7 @@ class Solver:
         return type(evidence)(tuple(rows), evidence.steps)  # type: ignore[arg-type]
 
     def posterior_density(self, variable: sp.Symbol | None = None, prior: bool = False) -> Measure:
-        """The normalised measure, or one variable's marginal. A constant without a closed form is a placeholder."""
+        """The normalised measure, or one variable's marginal. Its constant may be a placeholder."""
         names = self.model.parameters if variable is None else (variable,)
         measure = self.model.prior_of(names) if prior else self.model.joint
         if variable is not None and len(measure.variables) > 1:

@@ -124,7 +124,7 @@ def _judge_near(truth: Truth, number: Number, tolerance: sp.Expr | None, digits:
 def _judge_order(truth: Truth, order: Order, relation: Relation, number: Number, said: str) -> Finding:
     holds = order.sign in SIGNS_ALLOWED["==" if relation in ("=", "≈") else relation]
     if order.sign == 0 and not order.proved:
-        reason = f"{said}. The two sides agree to {order.agreed_digits} digits, but algebra did not prove them equal."
+        reason = f"{said}. The two agree to {order.agreed_digits} digits, but no proof of equality was found."
         return Finding(Verdict.CONFIRMED if holds else Verdict.UNDECIDED, reason)
     if order.sign == 0:
         return _finding(holds, True, f"{said}.")

@@ -30,7 +30,7 @@ def rows_of(evidence: Evidence) -> Sequence[Sequence[Value]]:
 
 
 def weakest_kind(evidence: Evidence) -> type[Value]:
-    kinds = {type(value) for row in rows_of(evidence) or [[evidence]] for value in row}
+    kinds = {type(evidence), *(type(value) for row in rows_of(evidence) for value in row)}
     return Estimate if Estimate in kinds else Enclosure if Enclosure in kinds else Exact
 
 

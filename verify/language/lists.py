@@ -93,7 +93,7 @@ def total(summand: sp.Expr, over: ListName) -> sp.Expr:
 
 def product(factors: sp.Expr, over: ListName) -> sp.Expr:
     """The product of `factors` along the list `over` and those paired with it."""
-    return sp.Mul(*(_product_of_power(*factor.as_base_exp(), over) for factor in sp.Mul.make_args(factors)))
+    return sp.Mul(*(_product_of_power(factor, over) for factor in sp.Mul.make_args(factors)))
 
 
 def least(element: sp.Expr) -> sp.Expr:
@@ -112,7 +112,8 @@ def _extreme(element: sp.Expr, same: type[Aggregate], opposite: type[Aggregate])
     return shift + scale * (same if scale > 0 else opposite)(varying)
 
 
-def _product_of_power(base: sp.Expr, exponent: sp.Expr, over: ListName) -> sp.Expr:
+def _product_of_power(whole: sp.Expr, over: ListName) -> sp.Expr:
+    base, exponent = whole.as_base_exp()
     if base == sp.E:
         return exp(total(exponent, over))
     if not open_lists(base):

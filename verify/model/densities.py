@@ -96,7 +96,7 @@ class Densities:
         return self._integral(self.measure(distribution)) if known is None else known
 
     def density(self, distribution: Distribution) -> sp.Expr:
-        """The density of `measure(distribution)` as one formula. A lone piece's range is left to the caller."""
+        """The density of `measure` as one formula. A lone piece's range is left to the caller."""
         measure = self.measure(distribution)
         if len(distribution.terms) == 1:
             return measure.pieces[0].density

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -42,8 +43,8 @@ class Inverse:
     whole: bool
 
 
-Ends = tuple[sp.Expr | Inverse, sp.Expr | Inverse]
-Body = sp.Expr | Ends | Modes | Hpd
+Ends: TypeAlias = tuple[sp.Expr | Inverse, sp.Expr | Inverse]
+Body: TypeAlias = sp.Expr | Ends | Modes | Hpd
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,7 @@ def solve_condition(
     windows = _windows(condition, variable, span, knowledge) if condition.is_Relational else None
     if windows is None:
         return None
-    return tuple(part for window in windows if (part := intersect(span, window, knowledge)))
+    return tuple(filter(None, (intersect(span, window, knowledge) for window in windows)))
 
 
 def _windows(relation: sp.Basic, variable: sp.Symbol, span: Span, knowledge: Knowledge) -> list[Span] | None:
@@ -249,7 +249,7 @@ def smooth_pieces(measure: Measure, knowledge: Knowledge = ARITHMETIC) -> Measur
 
 
 def density_at(measure: Measure, value: sp.Expr) -> sp.Expr:
-    """The density at `value`, taken from the right at a join; the mass there if the measure has no density."""
+    """The density at `value`, from the right at a join; or the mass there if the measure has no density."""
     smooth = [piece for piece in measure.pieces if piece.span.kind is Kind.CONTINUOUS]
     joins = {piece.span.low for piece in smooth if not piece.span.low_open}
     total = sp.S.Zero

@@ -87,7 +87,7 @@ class Setting:
         return Measure(measure.variables, tuple(pieces))
 
     def normalising(self, mass: sp.Expr, statement: Distribution) -> sp.Expr:
-        """The factor that gives a statement the mass 1, and is 0 for parameters that give it no finite mass."""
+        """The factor that gives a statement the mass 1, and is 0 where its mass is not finite."""
         finite = sp.true
         if isinstance(mass, sp.Piecewise) and len(mass.args) == 2 and mass.args[1].expr in (sp.oo, sp.nan):
             mass, finite = mass.args[0]
