@@ -1,0 +1,1 @@
+"""Formulas as mpmath numbers: the evaluator, root brackets and Chebyshev fits."""

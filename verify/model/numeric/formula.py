@@ -1,0 +1,355 @@
+"""The one evaluator of formulas in mpmath numbers. A formula is compiled once and never rewritten."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+import mpmath
+import sympy as sp
+from mpmath import libmp, mpf
+
+from verify.language.functions import (
+    BetaCdf,
+    GammaCdf,
+    GammaTail,
+    Indicator,
+    InvLogit,
+    Phi,
+    RealFunction,
+)
+from verify.language.held import HeldGamma, HeldPower
+from verify.model.data import RowSum
+from verify.model.numeric import nodes, special
+from verify.model.numeric.bracket import narrow
+from verify.model.numeric.nodes import Node, Raw, Unevaluable
+
+wrap: Callable[[Raw], mpf] = mpmath.mp.make_mpf
+# Enough to tell signs, and to compare heights while looking for peaks.
+ROUGH_BITS = 40
+# choose(x, k) is a product of k factors up to here, which also holds for negative x.
+_SHORT_PRODUCT = 16
+
+
+class Crossing(RealFunction):
+    """Crossing(Lambda(x, g), low, high): the one point between two rationals where g changes sign."""
+
+    def _eval_is_commutative(self) -> bool:
+        return True
+
+    @property
+    def is_number(self) -> bool:
+        return True
+
+
+_CONSTANTS = {
+    sp.pi: libmp.mpf_pi,
+    sp.E: libmp.mpf_e,
+    sp.EulerGamma: libmp.mpf_euler,
+    sp.Catalan: libmp.mpf_catalan,
+    sp.GoldenRatio: libmp.mpf_phi,
+}
+# Each with the power of |z| by which it can magnify a relative error in z.
+_TAME: dict[type, tuple[Callable[..., mpf], int]] = {
+    sp.atan: (mpmath.atan, 0),
+    sp.acot: (mpmath.acot, 0),
+    sp.asinh: (mpmath.asinh, 0),
+    sp.tanh: (mpmath.tanh, 0),
+    sp.erf: (mpmath.erf, 0),
+    sp.sinh: (mpmath.sinh, 1),
+    sp.cosh: (mpmath.cosh, 1),
+    InvLogit: (special.inverse_logit, 1),
+    sp.erfc: (special.erfc, 2),
+    Phi: (special.normal_cdf, 2),
+}
+_CHECKED: dict[type, Callable[..., mpf]] = {
+    sp.asin: mpmath.asin,
+    sp.acos: mpmath.acos,
+    sp.acosh: mpmath.acosh,
+    sp.atanh: mpmath.atanh,
+    sp.acoth: mpmath.acoth,
+    sp.atan2: mpmath.atan2,
+    sp.loggamma: mpmath.loggamma,
+    sp.polygamma: mpmath.psi,
+    sp.harmonic: mpmath.harmonic,
+    sp.zeta: mpmath.zeta,
+    sp.erfi: mpmath.erfi,
+    sp.erfinv: mpmath.erfinv,
+    sp.besseli: mpmath.besseli,
+    sp.besselj: mpmath.besselj,
+    sp.besselk: mpmath.besselk,
+    sp.expint: mpmath.expint,
+    sp.Ei: mpmath.ei,
+    sp.Si: mpmath.si,
+    sp.Ci: mpmath.ci,
+    sp.LambertW: mpmath.lambertw,
+    sp.uppergamma: mpmath.gammainc,
+    sp.lowergamma: lambda a, x: mpmath.gammainc(a, 0, x),
+    BetaCdf: special.beta_cdf,
+    GammaCdf: special.gamma_cdf,
+    GammaTail: special.gamma_tail,
+}
+# Functions that are quotients of others.
+QUOTIENTS: dict[type, Callable[[sp.Expr], tuple[sp.Expr, sp.Expr]]] = {
+    sp.tan: lambda z: (sp.sin(z), sp.cos(z)),
+    sp.cot: lambda z: (sp.cos(z), sp.sin(z)),
+    sp.sec: lambda z: (sp.S.One, sp.cos(z)),
+    sp.csc: lambda z: (sp.S.One, sp.sin(z)),
+    sp.coth: lambda z: (sp.S.One, sp.tanh(z)),
+    sp.sech: lambda z: (sp.S.One, sp.cosh(z)),
+    sp.csch: lambda z: (sp.S.One, sp.sinh(z)),
+}
+# The arguments of the gamma functions above and below the line.
+GAMMAS: dict[type, Callable[..., tuple[list[sp.Expr], list[sp.Expr]]]] = {
+    sp.gamma: lambda z: ([z], []),
+    HeldGamma: lambda z: ([z], []),
+    sp.factorial: lambda n: ([n + 1], []),
+    sp.binomial: lambda n, k: ([n + 1], [k + 1, n - k + 1]),
+    sp.beta: lambda a, b: ([a, b], [a + b]),
+}
+RELATIONS: dict[type, Callable[[int, int], bool]] = {
+    sp.Lt: operator.lt,
+    sp.Le: operator.le,
+    sp.Gt: operator.gt,
+    sp.Ge: operator.ge,
+    sp.Eq: operator.eq,
+    sp.Ne: operator.ne,
+}
+_CONNECTIVES: dict[type, Callable[..., bool]] = {sp.And: all, sp.Or: any, sp.Not: lambda one: not any(one)}
+
+
+def holds(condition: sp.Basic, sign_of: Callable[[sp.Expr], int]) -> bool:
+    """Whether a condition holds, given a way to find the sign of a formula."""
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    if condition.func in RELATIONS:
+        return RELATIONS[condition.func](sign_of(condition.lhs - condition.rhs), 0)
+    if condition.func in _CONNECTIVES:
+        return _CONNECTIVES[condition.func](holds(part, sign_of) for part in condition.args)
+    raise Unevaluable(f"a condition of the form {condition.func.__name__}")
+
+
+def written_as_product(node: sp.Expr) -> sp.Expr | None:
+    if node.func is sp.binomial and node.args[1].is_Integer and 0 <= node.args[1] <= _SHORT_PRODUCT:
+        top, k = node.args
+        return sp.Mul(*(top - j for j in range(k))) / math.factorial(k)
+    return None
+
+
+class Compiler:
+    """Turns expressions in one variable into nodes. A subclass may read further leaves from the point."""
+
+    def __init__(self, variable: sp.Symbol | None, *, rough: bool = False) -> None:
+        self.variable, self.rough = variable, rough
+        self._nodes: dict[sp.Basic, Node] = {}
+
+    def node(self, expression: sp.Expr) -> Node:
+        if expression not in self._nodes:
+            built = self.build(expression)
+            self._nodes[expression] = built if expression.free_symbols else nodes.remembered(built)
+        return self._nodes[expression]
+
+    def build(self, e: sp.Expr) -> Node:
+        if e.is_Rational:
+            return lambda point, bits: libmp.from_rational(e.p, e.q, bits + 4, "n")
+        if e in _CONSTANTS:
+            return lambda point, bits: _CONSTANTS[e](bits + 4)
+        if e.is_Float:
+            return lambda point, bits: e._mpf_
+        if (line := self.line(e)) is not None:
+            return line
+        if e.is_Add:
+            return self._sum(e)
+        if e.is_Mul:
+            switches, factors = sp.sift(e.args, lambda factor: factor.func is Indicator, binary=True)
+            return nodes.multiply(self._all(factors or [sp.S.One]), self._all(switches))
+        if e.is_Pow or e.func is HeldPower:
+            return self._power(*e.args)
+        return self._function(e)
+
+    def line(self, e: sp.Expr) -> Node | None:
+        """The node for a x + b with rational coefficients, if `e` is that."""
+        shift, rest = e.as_coeff_Add()
+        slope, rest = rest.as_coeff_Mul()
+        if rest != self.variable or not (shift.is_Rational and slope.is_Rational):
+            return None
+        if e == rest:
+            return lambda x, bits: x if x[3] < 2 * bits else libmp.mpf_pos(x, bits + 8)
+        common = math.lcm(shift.q, slope.q)
+        return nodes.linear(slope.p * common // slope.q, shift.p * common // shift.q, common)
+
+    def _all(self, expressions: Any) -> list[Node]:
+        return [self.node(expression) for expression in expressions]
+
+    def _sum(self, e: sp.Expr) -> Node:
+        """c f - c has a form that does not cancel, for the functions that come very near to 1."""
+        shift, rest = e.as_coeff_Add()
+        scale, f = rest.as_coeff_Mul()
+        if shift == -scale:
+            if f.func in (Phi, InvLogit, sp.erf):
+                return self.node(shift * (sp.erfc(f.args[0]) if f.func is sp.erf else f.func(-f.args[0])))
+            if f.func is sp.exp:
+                return nodes.multiply([self.node(scale), nodes.exp_minus_one(self.node(f.args[0]))])
+            if f.is_Pow and f.exp.is_integer is False:
+                exponent = nodes.multiply([self.node(f.exp), self._log(f.base)])
+                precise = nodes.multiply([self.node(scale), nodes.exp_minus_one(exponent)])
+                base, plain = self.node(f.base), nodes.add(self._all(e.args))
+                return lambda point, bits: (precise if base(point, ROUGH_BITS)[1] else plain)(point, bits)
+        return nodes.add(self._all(e.args))
+
+    def _log(self, argument: sp.Expr) -> Node:
+        return nodes.log(self.node(argument), cache(lambda: self.node(argument - 1)))
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> Node:
+        if exponent.is_Integer:
+            return nodes.whole_power(self.node(base), int(exponent))
+        if exponent.is_Rational and exponent.q == 2:
+            return nodes.whole_power(nodes.square_root(self.node(base)), exponent.p)
+        logarithm = self._log(base) if base.free_symbols else nodes.remembered(self._log(base))
+        order = self.node(exponent)
+        return nodes.real_power(self.node(base), order, nodes.multiply([order, logarithm]))
+
+    def _gamma(self, argument: sp.Expr, function: Callable[[mpf], mpf]) -> Node:
+        z = self.node(argument)
+        positive, anywhere = nodes.tame(function, z, growth=1), nodes.checked(function, [z])
+
+        def gamma(point: Any, bits: int) -> Raw:
+            rough = z(point, ROUGH_BITS)
+            return (anywhere if rough[0] else positive)(point, bits)
+
+        return gamma if argument.free_symbols else nodes.remembered(gamma)
+
+    def _function(self, e: sp.Expr) -> Node:
+        kind = e.func
+        if kind is sp.exp:
+            return nodes.exp(self.node(e.args[0]))
+        if kind is sp.log:
+            return self._log(e.args[0])
+        if kind in (sp.sin, sp.cos):
+            return nodes.wave(libmp.mpf_sin if kind is sp.sin else libmp.mpf_cos, self.node(e.args[0]))
+        if kind in QUOTIENTS:
+            above, below = self._all(QUOTIENTS[kind](e.args[0]))
+            return nodes.multiply([above, nodes.whole_power(below, -1)])
+        if (product := written_as_product(e)) is not None:
+            return self.node(product)
+        if kind in GAMMAS:
+            tops, bottoms = GAMMAS[kind](*e.args)
+            return nodes.multiply(
+                [self._gamma(z, mpmath.gamma) for z in tops]
+                + [self._gamma(z, mpmath.rgamma) for z in bottoms]
+            )
+        if kind in _TAME:
+            function, growth = _TAME[kind]
+            return nodes.tame(function, self.node(e.args[0]), growth=growth)
+        if kind in _CHECKED:
+            return nodes.checked(_CHECKED[kind], self._all(e.args))
+        if kind is sp.hyper:
+            p = len(e.ap)
+            arguments = self._all([*e.ap, *e.bq, e.argument])
+            return nodes.checked(lambda *z: mpmath.hyper(z[:p], z[p:-1], z[-1]), arguments)
+        if kind is Crossing:
+            return _crossing(*e.args)
+        if isinstance(e, sp.CRootOf) and e.is_real:
+            return lambda point, bits: e.eval_approx(bits // 3 + 4)._mpf_
+        if kind is RowSum:
+            # Rows are compiled by a subclass, so the import cannot stand at the top.
+            from verify.model.numeric.rows import row_sum
+
+            return row_sum(e, self.variable, rough=self.rough)
+        return self._switch(e)
+
+    def _switch(self, e: sp.Expr) -> Node:
+        """The functions with corners or jumps."""
+        kind = e.func
+        if kind is Indicator:
+            test = self._test(e.args[0])
+            return lambda point, bits: libmp.fone if test(point) else libmp.fzero
+        if kind is sp.Piecewise:
+            branches = [(self.node(value), self._test(condition)) for value, condition in e.args]
+            return lambda point, bits: _first_branch(branches, point)(point, bits)
+        if kind in (sp.Min, sp.Max):
+            return nodes.extreme(self._all(e.args), 1 if kind is sp.Max else -1)
+        if kind in (sp.floor, sp.ceiling):
+            return _rounding(self.node(e.args[0]), libmp.mpf_floor if kind is sp.floor else libmp.mpf_ceil)
+        if kind not in (sp.Abs, sp.sign):
+            raise Unevaluable(f"{e if e.is_Atom else kind.__name__} has no numeric rule")
+        inner = self.node(e.args[0])
+        if kind is sp.Abs:
+            return lambda point, bits: libmp.mpf_abs(inner(point, bits))
+        return lambda point, bits: libmp.from_int(libmp.mpf_sign(inner(point, ROUGH_BITS)))
+
+    def _test(self, condition: sp.Basic) -> Callable[[Any], bool]:
+        return lambda point: holds(condition, lambda gap: libmp.mpf_sign(self.node(gap)(point, ROUGH_BITS)))
+
+
+def _first_branch(branches: list[tuple[Node, Callable[[Any], bool]]], point: Any) -> Node:
+    for value, test in branches:
+        if test(point):
+            return value
+    raise Unevaluable("no branch of a piecewise formula applies")
+
+
+def _rounding(argument: Node, direction: Callable[[Raw], Raw]) -> Node:
+    def value(point: Any, bits: int) -> Raw:
+        nearest = libmp.mpf_nint(argument(point, bits + max(0, nodes.magnitude(argument(point, bits)))))
+        gap = nodes.add([argument, lambda point, bits: libmp.mpf_neg(nearest)])(point, ROUGH_BITS)
+        stepped: Raw = libmp.mpf_add(nearest, direction(gap))
+        return stepped
+
+    return value
+
+
+def _crossing(function: sp.Lambda, low: sp.Rational, high: sp.Rational) -> Node:
+    formula = compiled(function.expr, function.variables[0])
+
+    def root(point: Any, bits: int) -> Raw:
+        with mpmath.workprec(bits + low.p.bit_length() + high.p.bit_length() + 32):
+            ends = mpf(low.p) / low.q, mpf(high.p) / high.q
+            found: Raw = narrow(lambda x: formula(x, bits), *ends, bits + 4)[0]._mpf_
+        return found
+
+    return root
+
+
+class Formula:
+    """An expression in one variable. Values are right to about the bits asked, or `Unevaluable`."""
+
+    def __init__(self, raw: Node) -> None:
+        self.raw = raw
+
+    def __call__(self, x: mpf, bits: int = ROUGH_BITS) -> mpf:
+        return wrap(self.raw(x._mpf_, bits))
+
+
+@lru_cache(maxsize=1024)
+def compiled(expression: sp.Expr, variable: sp.Symbol, *, rough: bool = False) -> Formula:
+    """A rough formula may add up rows of data in floating point, so its bits are not promised."""
+    return Formula(Compiler(variable, rough=rough).node(expression))
+
+
+@lru_cache(maxsize=4096)
+def _constant_node(expression: sp.Expr) -> Node:
+    return Compiler(None).node(expression)
+
+
+def constant(expression: sp.Expr, bits: int = ROUGH_BITS) -> mpf:
+    """The value of an expression without names, which may be infinite."""
+    if expression.is_Rational:
+        return wrap(libmp.from_rational(expression.p, expression.q, bits + 4, "n"))
+    if expression in (sp.oo, -sp.oo):
+        return mpmath.inf if expression == sp.oo else mpmath.ninf
+    return wrap(_constant_node(expression)(None, bits))
+
+
+def sign(expression: sp.Expr) -> int:
+    """The sign of a constant; one that cancels for thousands of bits counts as zero."""
+    if expression.is_Rational:
+        return int(expression.p > 0) - int(expression.p < 0)
+    return int(libmp.mpf_sign(constant(expression)._mpf_))
+
+
+def rational(value: mpf) -> sp.Rational:
+    return sp.Rational(*libmp.to_rational(value._mpf_))

@@ -1,0 +1,119 @@
+"""The first panels of a stretch: laddered out from every narrow feature, in logarithms at poles and tails."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from itertools import pairwise
+
+import mpmath
+import sympy as sp
+from mpmath import mpf
+
+from verify.model.numeric.formula import constant
+from verify.model.shape.scan import PLACE_BITS, Hint, rise
+from verify.model.shape.stretch import End, Stretch
+from verify.model.shape.terrain import coefficients
+from verify.reference.charts import Chart, LogChart
+from verify.reference.panels import Leaf, Panel, Rest
+
+# A feature needs no break of its own in a panel that is at most this many widths long.
+_BROAD = 8
+# Beyond this many widths a normal peak is below 10^-36 of its height.
+_FIRST_RUNG = 13
+_RUNG_RATIO = 4
+# A ladder stops where the logarithm has fallen by this much; what lies beyond is split only on demand.
+_NEGLIGIBLE = 80
+# A zero of higher order than this is flat enough for a polynomial, whole number or not.
+_FLAT_ORDER = 24
+
+
+def first_leaves(stretch: Stretch, bits: int) -> list[Leaf]:
+    with mpmath.workprec(bits + PLACE_BITS):
+        low, high = stretch.ends
+        breaks = _breaks(stretch, bits)
+        if len(breaks) == 2 and _needs_logs(low) and _needs_logs(high):
+            breaks.insert(1, _pivot(stretch))
+        before, after = (_towards(end, breaks, stretch, bits) for end in (low, high))
+        inner = breaks[len(before) : len(breaks) - len(after)]
+        chart = Chart(stretch.expression, stretch.variable, bits)
+        panels = [
+            Panel(chart, a, b, _corners(stretch, a == breaks[0], b == breaks[-1])) for a, b in pairwise(inner)
+        ]
+    return [*before, *panels, *after]
+
+
+def _corners(stretch: Stretch, *touches: bool) -> list[End]:
+    return [end for end, touched in zip(stretch.ends, touches, strict=True) if touched and not end.is_smooth]
+
+
+def _needs_logs(end: End) -> bool:
+    if end.is_smooth or end.is_infinite:
+        return end.is_infinite
+    if end.growth is None:
+        return True
+    power, m = end.growth.power, end.growth.monomial
+    is_whole = power.is_Integer and power <= 0 and not m.large and not any(m.powers[1:])
+    return not is_whole and not (power.is_finite and constant(power) < -_FLAT_ORDER)
+
+
+def _pivot(stretch: Stretch) -> mpf:
+    low, high = stretch.ends
+    if not low.is_infinite and not high.is_infinite:
+        return (low.place + high.place) / 2
+    finite = high if low.is_infinite else low
+    return mpf(0) if finite.is_infinite else finite.place + finite.side * (abs(finite.place) or 1)
+
+
+def _towards(end: End, breaks: list[mpf], stretch: Stretch, bits: int) -> list[Leaf]:
+    """The leaf that takes the outermost cell, if a polynomial in the variable cannot."""
+    if not _needs_logs(end):
+        return []
+    start = breaks[1 if end.side > 0 else -2]
+    behind = [peak for peak in stretch.peaks[:: end.side] if end.side * (peak.place - start) >= 0]
+    length = max(abs(start - behind[0].place), behind[0].width) if behind else abs(start) or mpf(1)
+    return [Rest(LogChart(end, start + end.side * length, start, bits), mpf(0))]
+
+
+def _features(stretch: Stretch) -> list[Hint]:
+    """A hint without a width matters only if a sum can hide a feature from the scan of the whole."""
+    hints = stretch.knots[1:-1]
+    if not all(hint.width for hint in hints):
+        sums = stretch.expression.atoms(sp.Add)
+        if all(coefficients(e, stretch.variable, 2) for e in sums):
+            hints = [hint for hint in hints if hint.width]
+    peaks = [Hint(turn.place, turn.width) for turn in stretch.peaks]
+    return sorted(peaks + hints, key=lambda hint: hint.width or mpmath.inf)
+
+
+def _breaks(stretch: Stretch, bits: int) -> list[mpf]:
+    low, high = stretch.ends
+    breaks = [constant(low.at, bits + PLACE_BITS), constant(high.at, bits + PLACE_BITS)]
+    for feature in _features(stretch):
+        place = {low.place: breaks[0], high.place: breaks[-1]}.get(feature.place, feature.place)
+        index = max(1, bisect_left(breaks, place))
+        width = feature.width or 0
+        if place not in breaks[index - 1 : index + 1]:
+            gaps = place - breaks[index - 1], breaks[index] - place
+            if sum(gaps) <= _BROAD * width:
+                continue
+            if min(gaps) > width / 4 or mpmath.isinf(max(gaps)):
+                breaks.insert(index, place)
+        if width:
+            for side in (-1, 1):
+                _ladder(stretch, breaks, place, side * _FIRST_RUNG * width)
+    return breaks
+
+
+def _ladder(stretch: Stretch, breaks: list[mpf], place: mpf, step: mpf) -> None:
+    index = bisect_left(breaks, place + step / (2 * _FIRST_RUNG)) - (step < 0)
+    if index not in range(len(breaks)):
+        return
+    neighbour, first = breaks[index], None
+    while (neighbour - place) / step > 1.25:
+        insort(breaks, place + step)
+        if mpmath.isinf(neighbour):
+            return
+        first = stretch.rough(place + step / (4 * _FIRST_RUNG)) if first is None else first
+        if rise(first, stretch.rough(place + step)) < -_NEGLIGIBLE:
+            return
+        step *= _RUNG_RATIO
