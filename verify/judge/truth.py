@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import sympy as sp
 from flint import arb, ctx
@@ -71,14 +72,10 @@ class Truth:
             return order
         if self._equal_by_algebra(ours, theirs):
             return Order(0, proved=True)
-        for closer in (
-            look
-            for look in _CLOSER_LOOKS + (_CLOSED_FORM_LOOKS if len(formulas) == 2 else ())
-            if look > digits
-        ):
-            again = within(
-                self.solver.seconds / 10, lambda closer=closer: self._by_numbers(bound, closer), order
-            )
+        looks = _CLOSER_LOOKS + (_CLOSED_FORM_LOOKS if len(formulas) == 2 else ())
+        for closer in (look for look in looks if look > digits):
+            look = partial(self._by_numbers, bound, closer)
+            again: Order | Unknown = within(self.solver.seconds / 10, look, order)
             if isinstance(again, Order) and again.sign:
                 return again
             if isinstance(again, Unknown) or again.agreed_digits <= order.agreed_digits:

@@ -23,7 +23,7 @@ def likelihood_of(setting: Setting) -> sp.Expr:
 def densities_for(setting: Setting, statement: Distribution) -> Densities:
     """For work on an observation's distribution, where its arguments are valid."""
     valid = (part for demand in argument_demands(statement) for part in simple_conditions(demand.condition))
-    return Densities(setting.algebra, (*setting.all_known, *valid))
+    return setting.densities(*valid)
 
 
 def _factor(setting: Setting, factor: Distribution | sp.Expr) -> sp.Expr:

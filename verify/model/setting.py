@@ -26,7 +26,7 @@ from verify.model.conditions import (
     unsettled,
 )
 from verify.model.data import Data
-from verify.model.densities import formulas_in, mapped
+from verify.model.densities import Densities, formulas_in, mapped
 from verify.model.knowledge import Algebra, Knowledge
 from verify.model.measure import Kind, Measure, Piece, Span
 from verify.model.regions import solve_condition
@@ -66,6 +66,10 @@ class Setting:
         """The conditions, with the ranges of the parameters and of the lists' elements."""
         elements = (Span(self.bind(least(y)), self.bind(greatest(y))).contains(y) for y in self.data.lists)
         return (*self.conditions, *self.ranges, *(part for e in elements for part in simple_conditions(e)))
+
+    def densities(self, *valid: sp.Basic) -> Densities:
+        """For work on statements, knowing these further conditions."""
+        return Densities(self.algebra, (*self.all_known, *valid))
 
     def has_parameter(self, expression: sp.Basic) -> bool:
         return not expression.free_symbols.isdisjoint(self.parameters)
