@@ -116,6 +116,10 @@ class Solver:
 
         return (*stated, *(each for each in lemmas(self.model.joint, stated) if not each.has(*parameters)))
 
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts().given(*self.known)
+
     def at(self, data: Data) -> Solver:
         return Solver(self.problem, data, seconds=self.seconds, symbolic=self.symbolic)
 
