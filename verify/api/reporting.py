@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 
 from verify.files.output import check_output, write_output
 from verify.judge.results import Status, gravest, status_of
+from verify.judge.runs.results import Convergence
 from verify.language.errors import CaseError, DeadlineError, FaultError
 from verify.report import document as doc
+from verify.report.convergence import convergence_blocks
+from verify.report.key import key_blocks
 from verify.report.page import Outline, left_out, page_files, page_format, section
 from verify.report.verdicts import model_blocks, tally, verdict_blocks
 
@@ -90,7 +93,7 @@ class Report:
         return [*verdict_blocks(claims), tally(claims)]
 
     def _key(self) -> Blocks:
-        return []
+        return key_blocks(self._case.solve(digits=_DIGITS).answers)
 
     def _derivation(self, outline: Outline, quantity: str) -> Blocks:
         return []
@@ -100,4 +103,14 @@ class Report:
         return [doc.Figure(f"{kind}.{images}", data, outline.plots[kind], outline.plots[kind])]
 
     def _tables(self, images: str, quantity: str) -> Blocks:
-        return []
+        result = self._case.converge(quantity).record
+        blocks = [doc.Heading(f"Estimates of the {quantity}"), *convergence_blocks(result, level=2)]
+        return [*blocks, *self._part(f"the error plot for {quantity}", partial(_error_plot, result, images))]
+
+
+def _error_plot(result: Convergence, images: str) -> Blocks:
+    from verify.report.convergence_plots import error_plot
+
+    caption = f"The error of each estimate of the {result.quantity}, against n."
+    name = f"{result.quantity.partition('(')[0]}-error.{images}"
+    return [doc.Figure(name, error_plot(result, images), caption, caption)]

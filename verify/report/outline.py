@@ -1,0 +1,23 @@
+"""Which derivations, plots and tables suit a case's report."""
+
+from __future__ import annotations
+
+from verify.judge.solver import Solver
+from verify.report.page import Outline
+from verify.report.plots.case import KINDS, kinds_for
+
+
+def outline(solver: Solver) -> Outline:
+    problem = solver.problem
+    numeric = not solver.model.joint.free_names
+    if problem.integral:
+        derived = estimated = ("integral",)
+    else:
+        of_the_model = ("prior_integral", "marginal") if problem.likelihood else ("prior_integral",)
+        alone = len(problem.parameters) == 1
+        means = ("mean",) if alone else tuple(f"mean({name})" for name in problem.parameters)
+        derived = (*of_the_model, *(("posterior", "mode") if alone else ()), *means)
+        estimated = ("mode", means[0])
+    general = () if problem.integral else tuple(map(str, (*solver.data.scalars, *solver.data.lists)))
+    plots = {name: KINDS[name].caption for name in kinds_for(solver.model)}
+    return Outline(derived, general, plots if numeric else {}, estimated if numeric else ())
