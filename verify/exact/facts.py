@@ -14,7 +14,16 @@ import sympy as sp
 
 from verify.exact.signs import certificates
 from verify.exact.signs.certificates import Inequality, Polynomial, atoms, degree, polynomial
-from verify.exact.signs.functions import Lemma, bounds, for_whole_lists, function_signs, lemma, ordering
+from verify.exact.signs.functions import (
+    Lemma,
+    as_one_total,
+    bounds,
+    for_whole_lists,
+    function_signs,
+    lemma,
+    ordering,
+    total_signs,
+)
 from verify.exact.signs.sets import (
     ANY,
     NEGATIVE,
@@ -150,8 +159,10 @@ class Facts:
         possible = self._by_structure(expression)
         if len(possible) > 1 and expression.is_number:
             return _constant_signs(expression) & possible or ANY
-        for narrow in (self._by_combination, self._by_factoring, self._by_products):
-            if len(possible) > 1:
+        if len(possible) > 1:
+            possible = self._excluding(expression, possible, self._relevant(expression))
+        for narrow in (self._by_factoring, self._by_elements, self._by_discriminant, self._by_products):
+            if len(possible) > 1 and expression.is_Add:
                 possible = narrow(expression, possible)
         if len(possible) > 1 and (expression in self._nonzero or -expression in self._nonzero):
             possible -= ZERO
@@ -182,12 +193,7 @@ class Facts:
         """The signs of a negative number's power. Its roots are not real, and so do not count."""
         return POSITIVE if exponent.is_Rational or self.is_integer(exponent / 2) else NONZERO
 
-    def _by_combination(self, expression: sp.Expr, possible: Signs) -> Signs:
-        return self._excluding(expression, possible, self._relevant(expression))
-
     def _by_factoring(self, expression: sp.Expr, possible: Signs) -> Signs:
-        if not expression.is_Add:
-            return possible
         numerator, denominator = expression.as_numer_denom()
         if denominator.free_symbols:
             return possible & of_product(self.signs(numerator), self.signs(denominator) - ZERO)
@@ -198,11 +204,26 @@ class Facts:
         if len(factors) == 1 and factors[0][1] == 1:
             return possible
         each = (self._power_signs(factor, sp.Integer(k)) for factor, k in factors)
-        return possible & reduce(of_product, each, frozenset([1 if content > 0 else -1]))
+        return possible & reduce(of_product, each, POSITIVE if content > 0 else NEGATIVE)
+
+    def _by_elements(self, expression: sp.Expr, possible: Signs) -> Signs:
+        """Sums over one list add up to the sum of a single formula, whose sign may be plain."""
+        parts = as_one_total(expression)
+        return (
+            possible
+            if parts is None
+            else possible & of_sum(total_signs(self.signs, parts[0]), self.signs(parts[1]))
+        )
+
+    def _by_discriminant(self, expression: sp.Expr, possible: Signs) -> Signs:
+        """A quadratic without two real roots has the sign of its leading coefficient."""
+        for square, linear, constant in certificates.quadratics(polynomial(expression)):
+            if len(leading := self.signs(square)) == 1 and leading != ZERO:
+                gap = self.signs(4 * square * constant - linear**2)
+                return possible & (of_product(leading, gap) if gap <= NONNEGATIVE else ANY)
+        return possible
 
     def _by_products(self, expression: sp.Expr, possible: Signs) -> Signs:
-        if not expression.is_Add:
-            return possible
         terms, known = polynomial(expression), self._relevant(expression)
         most = max([degree(terms), *(degree(each.polynomial) for each in known)])
         factors = [each for each in known if degree(each.polynomial) < most]
@@ -255,14 +276,13 @@ class Facts:
             if (order := ordering(first, second, self.signs)) != ANY:
                 yield from lemma(first - second, order)
 
-    def _inequalities(self, lemmas: Iterable[Lemma]) -> list[Inequality]:
+    def _tightened(self, value: sp.Expr, strict: bool) -> Lemma:
         """A positive whole number is at least 1."""
-        return [
-            Inequality(polynomial(value - 1), False)
-            if strict and self.is_integer(value)
-            else Inequality(polynomial(value), strict)
-            for value, strict in lemmas
-        ]
+        return (value - 1, False) if strict and self.is_integer(value) else (value, strict)
+
+    def _inequalities(self, lemmas: Iterable[Lemma]) -> list[Inequality]:
+        tight = (self._tightened(*each) for each in lemmas)
+        return [Inequality(polynomial(value), strict) for value, strict in tight]
 
     @cached_property
     def _relations(self) -> list[sp.Rel]:
@@ -275,30 +295,28 @@ class Facts:
     @cached_property
     def _stated(self) -> list[tuple[Inequality, set[sp.Expr]]]:
         """The conditions as inequalities, with what they say of whole lists and of their own atoms."""
-        simpler = _shared(tuple(each for each in self.conditions if _is_plain(each)))
-        lemmas: list[Lemma] = []
-        for relation in self._relations:
-            value, signs = relation.lhs - relation.rhs, OF_RELATION[relation.rel_op]
-            if not _is_plain(relation):
-                signs &= simpler.signs(value)
-                if (parts := value.as_numer_denom())[1].free_symbols and len(
-                    below := simpler.signs(parts[1])
-                ) == 1:
-                    lemmas += lemma(parts[0], of_product(signs, below))
-            lemmas += lemma(value, signs)
-            for name in open_lists(value):
-                lemmas += lemma(Length(name) - Length(anchor(value)), ZERO)
-        lemmas = [(value - 1, False) if s and self.is_integer(value) else (value, s) for value, s in lemmas]
+        simpler = _shared(tuple(filter(_is_plain, self.conditions)))
+        lemmas = [each for relation in self._relations for each in simpler._consequences(relation)]
+        lemmas = [self._tightened(*each) for each in lemmas]
         lemmas += [(whole, strict) for value, strict in lemmas for whole in for_whole_lists(value)]
         known = self._inequalities(lemmas)
         for atom in set().union(*(atoms(each.polynomial) for each in known)):
-            if (
-                isinstance(atom, Length)
-                or atom.is_number
-                or (simpler.conditions != self.conditions and atom.args)
-            ):
+            if isinstance(atom, Length) or atom.is_number or simpler.conditions != self.conditions:
                 known += simpler._about(atom)
         return [(each, atoms(each.polynomial)) for each in known]
+
+    def _consequences(self, relation: sp.Rel) -> Iterator[Lemma]:
+        value, signs = relation.lhs - relation.rhs, OF_RELATION[relation.rel_op]
+        if not _is_plain(relation):
+            signs &= self.signs(value)
+            factors = [factor for part in value.as_numer_denom() for factor in sp.Mul.make_args(part)]
+            unknown, known = sp.sift(factors, lambda factor: len(self.signs(factor) - ZERO) > 1, binary=True)
+            # Where the product may be 0, a factor that may be 0 leaves the last one free.
+            if len(unknown) == 1 and (0 not in signs or all(map(self.is_nonzero, known))):
+                yield from lemma(unknown[0], reduce(of_product, (self.signs(f) - ZERO for f in known), signs))
+        yield from lemma(value, signs)
+        for name in open_lists(value):
+            yield from lemma(Length(name) - Length(anchor(value)), ZERO)
 
     def _settle(self, node: sp.Basic) -> sp.Basic:
         if isinstance(node, sp.Rel | sp.Contains):
@@ -366,7 +384,9 @@ def _is_plain(condition: sp.Basic) -> bool:
         return True
     if condition.rel_op == "!=" or condition.has(sp.oo, -sp.oo):
         return False
-    return all(atom.is_Symbol or atom.is_number for atom in atoms(polynomial(condition.lhs - condition.rhs)))
+    terms = polynomial(condition.lhs - condition.rhs)
+    is_product = len(terms) == 1 and degree(terms) > 1
+    return not is_product and all(atom.is_Symbol or atom.is_number for atom in atoms(terms))
 
 
 def _constant_signs(constant: sp.Expr) -> Signs:

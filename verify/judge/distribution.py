@@ -52,7 +52,7 @@ class _SameDistribution:
         return [formula for formula in formulas_in(self._written) if formula not in self._written.variables]
 
     def needs(self, solver: Solver) -> Iterator[sp.Basic]:
-        facts, variables = Facts().given(*solver.model.conditions), self._written.variables
+        facts, variables = solver.facts, self._written.variables
         bound = mapped(self._written, solver.model.bind)
         conditions = [need for formula in formulas_in(bound) for need in needs(formula, facts)]
         conditions += [

@@ -46,7 +46,7 @@ class _Numbers:
         return [*values] if self.tolerance is None else [*values, self.tolerance]
 
     def needs(self, solver: Solver) -> Iterator[sp.Basic]:
-        facts = Facts().given(*solver.model.conditions)
+        facts = solver.facts
         return (need for formula in self.formulas for need in needs(solver.model.bind(formula), facts))
 
     def judge(self, solver: Solver) -> Finding:

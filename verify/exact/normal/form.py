@@ -24,10 +24,9 @@ from verify.exact.normal.identities import (
     reflection,
 )
 from verify.exact.signs.certificates import rational
-from verify.exact.signs.functions import at_element
 from verify.language.functions import BetaCdf
 from verify.language.held import HeldPower
-from verify.language.lists import Length, Product, Total, anchor, open_lists
+from verify.language.lists import Length, Product, Total, anchor, open_lists, substitute_open
 
 # Shifts in symbols multiply out into polynomials, and shifts in numbers only into long numbers.
 _MAX_SYMBOLIC_SHIFT = 40
@@ -196,7 +195,7 @@ class NormalForm(Elementary):
         """Linear in whatever is fixed along the lists."""
         element, over = node.args[0], anchor(node.args[0])
         if open_lists(element) == {over} != {element} and self._is_binary(over):
-            low, high = (at_element(element, end) for end in (sp.S.Zero, sp.S.One))
+            low, high = (substitute_open(element, {over: end}) for end in (sp.S.Zero, sp.S.One))
             if not (low + high).has(sp.zoo, sp.nan):
                 return self.of(low * Length(over) + (high - low) * Total(over))
         value = self._argument(element)

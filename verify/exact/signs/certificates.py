@@ -7,7 +7,7 @@ Each monomial counts as a variable of its own, so finding none proves nothing.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -43,8 +43,8 @@ def polynomial(expression: sp.Expr) -> Polynomial:
         return {UNIT: fmpq(expression.p, expression.q)} if expression else {}
     if expression.is_Add:
         terms: Polynomial = {}
-        for term in expression.args:
-            for monomial, coefficient in polynomial(term).items():
+        for part in expression.args:
+            for monomial, coefficient in polynomial(part).items():
                 terms[monomial] = terms.get(monomial, 0) + coefficient
         return {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}
     factors = []
@@ -89,6 +89,21 @@ def factored(terms: Polynomial) -> tuple[fmpq, list[tuple[sp.Expr, int]]]:
     exponents = {tuple(dict(m).get(g, 0) for g in generators): c for m, c in terms.items()}
     content, factors = ring.from_dict(exponents).factor()
     return content, [(as_expression(factor, generators), int(k)) for factor, k in factors]
+
+
+def term(monomial: Monomial, coefficient: fmpq) -> sp.Expr:
+    return sp.Mul(rational(coefficient), *(atom**k for atom, k in monomial))
+
+
+def quadratics(terms: Polynomial) -> Iterator[list[sp.Expr]]:
+    """The three coefficients, highest first, in each name in which `terms` has degree 2."""
+    for name in sorted((atom for atom in atoms(terms) if atom.is_Symbol), key=str):
+        powers = {monomial: dict(monomial).get(name, 0) for monomial in terms}
+        if max(powers.values()) == 2:
+            yield [
+                sp.Add(*(term(m - {(name, k)}, c) for m, c in terms.items() if powers[m] == k))
+                for k in (2, 1, 0)
+            ]
 
 
 def rational(number: fmpq) -> sp.Rational:

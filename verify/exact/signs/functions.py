@@ -7,9 +7,10 @@ from functools import reduce
 
 import sympy as sp
 
+from verify.exact.signs.certificates import polynomial, term
 from verify.exact.signs.sets import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs, of_product
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, Indicator, InvLogit, Phi
-from verify.language.held import HeldGamma, HeldPower, rebuild
+from verify.language.held import HeldGamma, HeldPower
 from verify.language.lists import (
     Aggregate,
     Greatest,
@@ -19,6 +20,7 @@ from verify.language.lists import (
     Total,
     anchor,
     open_lists,
+    substitute_open,
     total,
 )
 
@@ -65,7 +67,7 @@ def _sine(signs: SignsOf, angle: sp.Expr) -> Signs:
     return _when(signs(angle) | signs(sp.pi - angle) <= NONNEGATIVE, NONNEGATIVE)
 
 
-def _total(signs: SignsOf, element: sp.Expr) -> Signs:
+def total_signs(signs: SignsOf, element: sp.Expr) -> Signs:
     return _when(signs(element) >= NONZERO, ANY, signs(element))
 
 
@@ -105,7 +107,7 @@ _SIGN_RULES: dict[type, Callable[..., Signs]] = {
     GammaCdf: lambda signs, x, a: NONNEGATIVE,
     GammaTail: lambda signs, x, a: POSITIVE,
     Indicator: lambda signs, condition: NONNEGATIVE,
-    Total: _total,
+    Total: total_signs,
     Product: _product,
 }
 
@@ -148,7 +150,7 @@ def _aggregate_bounds(atom: Aggregate, signs: SignsOf) -> Iterator[Lemma]:
         yield atom - 1, False
     elif isinstance(atom, Product):
         if signs(element) == POSITIVE:
-            yield from lemma(atom - 1, _total(signs, element - 1))
+            yield from lemma(atom - 1, total_signs(signs, element - 1))
     else:
         low, high, whole = Least(element), Greatest(element), total(element, anchor(element))
         yield from ((high - element, False), (element - low, False))
@@ -181,13 +183,21 @@ def for_whole_lists(expression: sp.Expr) -> Iterator[sp.Expr]:
     if lists:
         yield total(expression, anchor(expression))
     if len(lists) == 1:
-        yield from (at_element(expression, pick(*lists)) for pick in (Least, Greatest))
+        (name,) = lists
+        yield from (substitute_open(expression, {name: pick(name)}) for pick in (Least, Greatest))
 
 
-def at_element(expression: sp.Basic, value: sp.Expr) -> sp.Basic:
-    """`expression` with its one open list replaced by `value`."""
-    if not open_lists(expression):
-        return expression
-    if not expression.args:
-        return value
-    return rebuild(expression, [at_element(argument, value) for argument in expression.args])
+def as_one_total(expression: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """(element, rest), such that `expression` is the sum of `element` along one list, plus `rest`."""
+    lists = frozenset().union(*(open_lists(each.args[0]) for each in expression.atoms(Total, Length)))
+    if len(lists) != 1 or open_lists(expression) or not expression.has(Total):
+        return None
+    elements, rest = [], []
+    for monomial, coefficient in polynomial(expression).items():
+        whole = term(monomial, coefficient)
+        sums = [atom for atom, _ in monomial if isinstance(atom, Total | Length)]
+        if len(sums) == 1 and not (weight := whole / sums[0]).has(Total, Length):
+            elements.append(weight * sums[0].args[0] if isinstance(sums[0], Total) else weight)
+        else:
+            rest.append(whole)
+    return (sp.Add(*elements), sp.Add(*rest)) if len(elements) > 1 else None

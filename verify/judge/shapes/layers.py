@@ -59,11 +59,11 @@ def layers_of(true: Measure, claimed: Measure, facts: Facts) -> list[Layer]:
     columns = list(zip(*(piece.spans for side in sides for piece in side.pieces), strict=True))
     bases = [_Bases(column, facts) for column in columns]
     layers: dict[tuple[Kind | sp.Expr, ...], Layer] = {}
-    for side in sides:
+    for side, is_true in zip(sides, (True, False), strict=True):
         for piece in side.pieces:
             base = tuple(each.of(span) for each, span in zip(bases, piece.spans, strict=True))
             layer = layers.setdefault(base, Layer(true.variables, base))
-            (layer.true if side is sides[0] else layer.claimed).append(piece)
+            (layer.true if is_true else layer.claimed).append(piece)
     smoothest = max(len(layer.of_kind(Kind.CONTINUOUS)) for layer in layers.values() if layer.true)
     for layer in layers.values():
         if len(layer.of_kind(Kind.CONTINUOUS)) == smoothest:

@@ -33,7 +33,7 @@ class Question:
 
     @cached_property
     def facts(self) -> Facts:
-        return Facts().given(*self.solver.model.conditions)
+        return self.solver.facts
 
     @cached_property
     def true(self) -> Measure:

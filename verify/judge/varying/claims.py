@@ -69,7 +69,7 @@ class _General:
         self.solver, self.statement, self.scope = solver, statement, scope
         self.general = solver.general(scope.varying)
         self.facts = Facts().given(*self.general.model.conditions)
-        self.needs = still_open(statement.needs(self.general), self.facts)
+        self.needs = still_open(statement.needs(self.general), self.general.facts)
         self.admissible = Admissible(
             scope.scalars, scope.groups, [*self.facts.conditions, *self.needs], scope.fixed_lengths
         )
@@ -137,14 +137,14 @@ class _General:
     def _proves(self, *assumed: sp.Basic) -> bool:
         """A closed form may appear only once the exact route, too, knows what is assumed."""
         extra = (*self.needs, *assumed)
-        facts = self.facts.given(*extra)
+        facts = self.general.facts.given(*extra)
         try:
             if self.statement.proves(self.general, facts):
                 return True
             if not extra:
                 return False
             narrowed = self._assuming(extra)
-            return self.statement.proves(narrowed, Facts().given(*narrowed.model.conditions))
+            return self.statement.proves(narrowed, narrowed.facts)
         except CaseError:
             return False
 

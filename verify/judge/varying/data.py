@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import count, islice
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -18,14 +19,12 @@ from verify.language.lists import Aggregate, Length, ListName, substitute_open
 from verify.model.conditions import for_all_elements
 from verify.model.data import Column, Data
 
-Pick = int | sp.Expr
+Pick: TypeAlias = int | sp.Expr
 Picks = Mapping[sp.Basic, Pick]
 Values = dict[sp.Symbol, sp.Expr | Column]
 
 MAX_LENGTH = 5000
-_SIMPLE_REALS = [
-    sp.Rational(text) for text in ("1", "2", "0", "1/2", "3", "-1", "1/4", "5", "1/10", "-2", "10")
-]
+_SIMPLE_REALS = list(map(sp.Rational, ["1", "2", "0", "1/2", "3", "-1", "1/4", "-3/2", "5", "1/10", "-1/2", "-2", "10"]))
 _SHARES = [sp.Rational(text) for text in ("1/2", "1/4", "3/4", "1/10", "9/10", "1/100", "99/100")]
 # Beyond these, whole numbers are reached by geometric growth.
 _WHOLE_STEPS = 14

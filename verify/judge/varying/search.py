@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 import sympy as sp
 
 from verify.judge.results import Finding
 from verify.judge.varying.data import Admissible, Pick, Picks, Rest, Values
-from verify.language.lists import Aggregate, Length
+from verify.language.lists import Aggregate
 
 # Nearly every wrong formula fails among the first few simple values, and each may cost a quadrature.
 _SIMPLE_FIRST = 24
@@ -18,6 +18,7 @@ _ALL_SIMPLE = 1500
 # Picks can repeat or be inadmissible, so the end of the ladders shows only as a long run of such picks.
 _MAX_PICKS = 20_000
 _MAX_SPECIAL_NUMBERS = 12
+_SWITCHES = (sp.Rel, sp.Min, sp.Max, sp.binomial)
 _GROWTH = [sp.Integer(k) for k in (20, 50, 100, 300, 1000, 5000, 10**5, 10**6, 10**9, 10**15)]
 # While one name takes a far value, the others take these ranks: the ends of their range, and its middle.
 _COMPANION_RANKS = (1, 0, 2, 3)
@@ -74,29 +75,31 @@ class Search:
         return {slot: pick, Rest(slot): pick} if slot in self._admissible.lists else {slot: pick}
 
     def _shrink(self, picks: Picks, slot: sp.Basic) -> None:
-        """Bisect for the least whole number at which it still fails."""
-        failing = picks[slot]
-        if not (isinstance(failing, sp.Integer) and failing > 0):
-            return
-        passing = 0
-        while failing - passing > 1:
+        """Bisect for the least whole number at which it still fails, and then simplify the other names."""
+        failing, passing = picks[slot], 0
+        while isinstance(failing, sp.Integer) and failing - passing > 1:
             middle = sp.Integer((failing + passing) // 2)
-            if self._fails({**picks, **self._setting(slot, middle)}):
-                failing = middle
+            if self._fails(trial := {**picks, **self._setting(slot, middle)}):
+                failing, picks = middle, trial
             else:
                 passing = middle
+        for other in self._admissible.slots:
+            if other not in self._setting(slot, 0) and self._fails(trial := {**picks, other: 0}):
+                picks = trial
 
     def _far_picks(self, formulas: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, sp.Expr]]:
-        admissible = self._admissible
-        slots = [slot for slot in admissible.slots if not isinstance(slot, Rest)]
-        for slot in slots:
-            yield from ((slot, root + step) for root in _roots(formulas, slot) for step in (0, 1, -1))
+        slots = [slot for slot in self._admissible.slots if not isinstance(slot, Rest)]
+        nodes = [node for formula in formulas for node in sp.preorder_traversal(formula)]
+        switches = [
+            node.args[0] - other for node in nodes if isinstance(node, _SWITCHES) for other in node.args[1:]
+        ]
+        yield from _near_roots(switches, slots)
         for number in chain(_special_numbers(formulas), _GROWTH):
             for slot in slots:
-                signed = [number] if isinstance(slot, Length) else [number, -number]
-                yield from ((slot, value) for value in signed)
-                if not admissible.is_whole(slot):
+                yield from ((slot, value) for value in (number, -number))
+                if not self._admissible.is_whole(slot):
                     yield from ((slot, value) for value in (1 / number, 1 - 1 / number))
+        yield from _near_roots([node for node in nodes if node.is_Add], slots)
 
 
 def _special_numbers(formulas: Iterable[sp.Basic]) -> list[sp.Expr]:
@@ -106,22 +109,12 @@ def _special_numbers(formulas: Iterable[sp.Basic]) -> list[sp.Expr]:
     return [size + step for size in kept for step in (0, 1)]
 
 
-def _roots(formulas: Iterable[sp.Basic], slot: sp.Basic) -> list[sp.Expr]:
-    """The values of `slot` at which some linear part of a formula changes sign."""
+def _near_roots(values: Iterable[sp.Expr], slots: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, sp.Expr]]:
+    """Picks at and beside the place where each value, if linear in a slot, changes sign."""
     unknown = sp.Dummy(real=True)
-    roots = []
-    for formula in formulas:
-        for node in sp.preorder_traversal(formula):
-            for value in _differences(node):
-                # A list's sum or extreme is reached by giving that value to its elements.
-                same = {each: unknown for each in value.atoms(Aggregate) if each.args[0] == slot}
-                fixed, varying = value.xreplace({**same, slot: unknown}).as_independent(unknown, as_Add=True)
-                if varying != 0 and not (slope := varying / unknown).has(unknown):
-                    roots.append(-fixed / slope)
-    return list(dict.fromkeys(roots))
-
-
-def _differences(node: sp.Basic) -> list[sp.Expr]:
-    if isinstance(node, sp.Rel | sp.Min | sp.Max | sp.binomial):
-        return [node.args[0] - other for other in node.args[1:]]
-    return [node] if node.is_Add else []
+    for value, slot in product(dict.fromkeys(values), slots):
+        # A list's sum or extreme is reached by giving that value to its elements.
+        same = {each: unknown for each in value.atoms(Aggregate) if each.args[0] == slot}
+        fixed, varying = value.xreplace({**same, slot: unknown}).as_independent(unknown, as_Add=True)
+        if varying != 0 and not (slope := varying / unknown).has(unknown):
+            yield from ((slot, step - fixed / slope) for step in (0, 1, -1))
