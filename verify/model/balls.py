@@ -45,6 +45,11 @@ def truth(condition: sp.Basic, values: Values = _NO_VALUES) -> bool | None:
     return _Evaluation(values).truth(condition)
 
 
+def position_of(end: sp.Expr) -> arb:
+    """As `ball`, for the end of a range, which may be infinite."""
+    return _INFINITIES[end] if end in _INFINITIES else ball(end)
+
+
 def rational(number: sp.Rational) -> arb:
     return arb(number.p) if number.q == 1 else arb(fmpq(number.p, number.q))
 

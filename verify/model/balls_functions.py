@@ -31,13 +31,17 @@ def hull(a: arb, b: arb) -> arb:
     return both.nonnegative_part() if a >= 0 and b >= 0 else both
 
 
+def is_wide(x: arb | acb) -> bool:
+    return bool(x.rel_accuracy_bits() <= _NARROW_BITS)
+
+
 def _monotone(function: Callable[[arb], arb]) -> Callable[[arb], arb]:
     """For a function that is monotone on its domain, which is one interval."""
 
     def on_ball(x: arb) -> arb:
-        if x.rel_accuracy_bits() > _NARROW_BITS:
+        if not is_wide(x):
             return function(x)
-        return hull(function(x.lower()), function(x.upper()))
+        return hull(function(x.lower()), function(x.upper())) if x.is_finite() else NAN
 
     return on_ball
 
@@ -47,15 +51,19 @@ def absolute(x: arb) -> arb:
 
 
 def power(base: arb, exponent: arb) -> arb:
-    if base > 0:
-        return base**exponent
-    if exponent.is_integer():
-        if not base.contains(ZERO) or exponent.is_zero():
-            return base**exponent
-        if exponent > 0 and not (exponent / 2).is_integer():
-            return hull(base.lower() ** exponent, base.upper() ** exponent)
-        base = absolute(base)
-    return hull(ZERO, base.upper() ** exponent) if base >= 0 and exponent > 0 else NAN
+    if not is_wide(base):
+        return _plain_power(base, exponent)
+    if not base.is_finite():
+        return NAN
+    whole = exponent.is_integer()
+    if not (base > 0 or (base >= 0 and exponent > 0) or (whole and (base < 0 or exponent >= 0))):
+        return NAN
+    ends = hull(_plain_power(base.lower(), exponent), _plain_power(base.upper(), exponent))
+    return hull(ZERO, ends) if base.contains(ZERO) else ends
+
+
+def _plain_power(base: arb, exponent: arb) -> arb:
+    return ZERO if base.is_zero() and exponent > 0 else base**exponent
 
 
 def _binomial(n: arb, k: arb) -> arb:
@@ -67,9 +75,10 @@ def _binomial(n: arb, k: arb) -> arb:
 
 
 def _polygamma(order: arb, x: arb) -> arb:
-    if order.is_zero():
-        return x.digamma()
-    return acb(x).polygamma(order).real if order.is_integer() and order > 0 else NAN
+    if not (order.is_integer() and order >= 0):
+        return NAN
+    function = arb.digamma if order.is_zero() else lambda t: acb(t).polygamma(order).real
+    return _monotone(function)(x) if x > 0 else function(x)
 
 
 def _harmonic(n: arb, order: arb = ONE) -> arb:

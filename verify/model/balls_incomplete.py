@@ -11,7 +11,7 @@ from collections.abc import Callable
 from flint import acb, arb, ctx
 
 # Up to this shape Arb's series take about a millisecond.
-_SMALL_SHAPE = 2000
+_SMALL_SHAPE = 150
 _GUARD_BITS = 20
 _NAN = arb.nan()
 
@@ -85,7 +85,9 @@ def _gamma_sides(x: arb, a: arb, *, upper: bool) -> arb:
         )
         tail = _log_concave_tail(shape, x, 1 if beyond else -1)
     else:
-        tail = x.gamma_upper(a, regularized=1) if beyond else x.gamma_lower(a, regularized=1)
+        # Arb's alternating series cancel about three bits for each unit of the shape.
+        with ctx.workprec(ctx.prec + 4 * int(a.upper().ceil().unique_fmpz())):
+            tail = x.gamma_upper(a, regularized=1) if beyond else x.gamma_lower(a, regularized=1)
     return tail if beyond == upper else 1 - tail
 
 

@@ -1,0 +1,33 @@
+"""Between balls and exact numbers."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import sympy as sp
+from flint import arb
+
+from verify.model.balls import ball
+
+# Far beyond this, some fraction would fit any ball.
+_MAX_DENOMINATOR = 10**9
+
+
+def exact_middle(x: arb) -> sp.Rational:
+    mantissa, exponent = map(int, x.mid().man_exp())
+    return sp.Integer(mantissa << exponent) if exponent >= 0 else sp.Rational(mantissa, 1 << -exponent)
+
+
+def simple_number(x: arb) -> sp.Expr | None:
+    """A fraction, a fraction of pi or the root of a fraction that lies in a narrow ball: only a guess."""
+    if x.contains(0):
+        return sp.S.Zero
+    sign = 1 if x > 0 else -1
+    shapes = ((x, lambda r: r), (x / arb.pi(), lambda r: r * sp.pi), (x * x, lambda r: sign * sp.sqrt(r)))
+    for inner, shape in shapes:
+        middle = exact_middle(inner)
+        near = Fraction(middle.p, middle.q).limit_denominator(_MAX_DENOMINATOR)
+        guess = shape(sp.Rational(near.numerator, near.denominator))
+        if x.overlaps(ball(guess)):
+            return guess
+    return None

@@ -1,0 +1,114 @@
+"""Highest-density sets. Two heights are proved to give too much mass and too little; the cut is between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sympy as sp
+from flint import arb
+
+from verify.enclosure.errors import NoEnclosureError
+from verify.enclosure.guessing import exact_middle
+from verify.enclosure.levels import Crossing, Edge, at_least
+from verify.enclosure.masses import mass, pieces_of
+from verify.enclosure.profiles import Atom, density_near, heaviest_first, ranks, stretches
+from verify.enclosure.roots import crossing
+from verify.model.balls import ball, position_of
+from verify.model.balls_functions import ZERO
+from verify.model.evidence import Enclosure, Exact, Region, Value
+from verify.model.measure import Kind, Measure, Span
+
+_Part = tuple[Edge, Edge]
+
+
+def hpd(measure: Measure, level: sp.Expr, bits: int, guessed_ends: list[arb]) -> Region:
+    wanted = mass(measure, bits) * ball(level)
+    if not wanted > 0:
+        raise NoEnclosureError("the total mass could not be bounded")
+    taken: list[Atom] = []
+    atoms = heaviest_first(measure, bits)
+    while wanted > 0 and (atom := next(atoms, None)):
+        taken.append(atom)
+        wanted -= atom.mass
+    places, _ = ranks([atom.place for atom in taken])
+    if wanted > 0:
+        return _region(_with_points(_highest_density(measure, wanted, bits, guessed_ends), places))
+    _check_no_rival(taken, atoms, wanted)
+    is_whole = any(piece.span.kind is Kind.INTEGERS for piece in measure.pieces)
+    return _region(_runs_of(places) if is_whole else [(place, place) for place in places])
+
+
+def _check_no_rival(taken: list[Atom], left: Iterator[Atom], missing: arb) -> None:
+    rival = next(left, None)
+    if not missing <= 0:
+        raise NoEnclosureError("the mass of the heaviest points could not be told from the level")
+    if rival and not all(rival.mass < atom.mass for atom in taken):
+        raise NoEnclosureError("points of the same mass compete for the last place in the hpd set")
+
+
+def _runs_of(places: list[sp.Expr]) -> list[_Part]:
+    runs: list[_Part] = []
+    for place in places:
+        if runs and place.is_Integer and runs[-1][1] == place - 1:
+            runs[-1] = runs[-1][0], place
+        else:
+            runs.append((place, place))
+    return runs
+
+
+def _position(edge: Edge) -> arb:
+    return edge.location if isinstance(edge, Crossing) else position_of(edge)
+
+
+def _with_points(parts: list[_Part], places: list[sp.Expr]) -> list[_Part]:
+    alone = []
+    for place in places:
+        x = ball(place)
+        if any(place in part or _position(part[0]) < x < _position(part[1]) for part in parts):
+            continue
+        if not all(x < _position(low) or x > _position(high) for low, high in parts):
+            raise NoEnclosureError("a point mass could not be told from an end of the hpd set")
+        alone.append((place, place))
+    return sorted(parts + alone, key=lambda part: _position(part[0]).mid())
+
+
+def _region(parts: list[_Part]) -> Region:
+    def value(edge: Edge) -> Value:
+        if not _position(edge).is_finite():
+            raise NoEnclosureError("an end of the hpd set could not be bracketed")
+        return Enclosure(edge.location) if isinstance(edge, Crossing) else Exact(edge)
+
+    return Region(tuple((value(low), value(high)) for low, high in parts))
+
+
+def _highest_density(measure: Measure, wanted: arb, bits: int, guessed_ends: list[arb]) -> list[_Part]:
+    density = stretches(measure, Kind.CONTINUOUS, bits)
+    smooth = Measure(
+        measure.variables, tuple(p for p in pieces_of(measure) if p.span.kind is Kind.CONTINUOUS)
+    )
+
+    @lru_cache(maxsize=1)
+    def parts_at(height: arb) -> list[_Part]:
+        return at_least(density, height)
+
+    def crossings(height: arb) -> list[Crossing]:
+        return [edge for part in parts_at(height) for edge in part if isinstance(edge, Crossing)]
+
+    def shortfall(height: arb) -> arb:
+        spans = (
+            Span(*(exact_middle(e.location) if isinstance(e, Crossing) else e for e in part))
+            for part in parts_at(height)
+        )
+        slack = sum((c.stretch.curve.over(c.location) * c.location.rad() for c in crossings(height)), ZERO)
+        return wanted - sum((mass(smooth, bits, span) for span in spans), ZERO) + slack * arb(0, 1)
+
+    def slope(height: arb) -> arb:
+        return sum((1 / abs(c.stretch.curve.log_slope.at(c.location.mid())) for c in crossings(height)), ZERO)
+
+    heights = [height for end in guessed_ends if (height := density_near(measure, end, bits)) > 0]
+    start = min(heights, key=arb.mid, default=wanted / 7)
+    cut = crossing(shortfall, slope, ZERO, arb.pos_inf(), start, bits)
+    if not cut > 0:
+        raise NoEnclosureError("the height of the hpd cut could not be bracketed")
+    return at_least(density, cut)

@@ -1,0 +1,216 @@
+"""From a formula in one variable to its graph. Wherever the graph is defined, the two are equal."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache, reduce
+
+import sympy as sp
+
+from verify.enclosure.curve import Curve
+from verify.enclosure.errors import NoEnclosureError
+from verify.enclosure.graph import ONE, Node, Op, X, add, constant, exp, log, log_gamma, multiply, sign
+from verify.enclosure.rows import RowTable, RowTotal
+from verify.language.functions import BetaCdf, GammaCdf, GammaTail, Indicator, InvLogit, Phi
+from verify.language.held import HeldGamma, HeldPower
+from verify.model.data import RowSum
+
+_HALF = constant(sp.S.Half)
+_HALF_PI = _HALF * constant(sp.pi)
+
+
+@lru_cache(maxsize=512)
+def curve_of(formula: sp.Expr, variable: sp.Symbol) -> Curve:
+    return Curve(_Lowering(variable).node(formula))
+
+
+@lru_cache(maxsize=16)
+def _row_total(total: RowSum, variable: sp.Symbol) -> RowTotal:
+    template, rows = total.args
+    return RowTotal(RowTable(_Lowering(variable, rows.names).node(template), rows))
+
+
+def _larger(a: Node, b: Node) -> Node:
+    gap = a - b
+    return b + Node(Op.GATE, Node(Op.STEP, gap), gap)
+
+
+def _logistic(z: Node) -> Node:
+    return (1 + exp(-z)) ** -1
+
+
+def _applying(op: Op) -> Callable[..., Node]:
+    return lambda *args: Node(op, *args)
+
+
+_sin, _cos, _erfc = _applying(Op.SIN), _applying(Op.COS), _applying(Op.ERFC)
+
+_FUNCTIONS: dict[type, Callable[..., Node]] = {
+    sp.Add: lambda *terms: add(terms),
+    sp.sin: _sin,
+    sp.cos: _cos,
+    sp.tan: lambda x: _sin(x) / _cos(x),
+    sp.cot: lambda x: _cos(x) / _sin(x),
+    sp.sec: lambda x: _cos(x) ** -1,
+    sp.csc: lambda x: _sin(x) ** -1,
+    sp.sinc: lambda x: _sin(x) / x,
+    sp.asin: _applying(Op.ASIN),
+    sp.acos: lambda x: _HALF_PI - Node(Op.ASIN, x),
+    sp.atan: _applying(Op.ATAN),
+    sp.acot: lambda x: Node(Op.ATAN, x**-1),
+    sp.sinh: lambda x: _HALF * (exp(x) - exp(-x)),
+    sp.cosh: lambda x: _HALF * (exp(x) + exp(-x)),
+    sp.tanh: lambda x: 2 * _logistic(2 * x) - 1,
+    sp.coth: lambda x: 1 + 2 * (exp(2 * x) - 1) ** -1,
+    sp.sech: lambda x: 2 * (exp(x) + exp(-x)) ** -1,
+    sp.csch: lambda x: 2 * (exp(x) - exp(-x)) ** -1,
+    sp.asinh: lambda x: log(x + (1 + x**2) ** sp.S.Half),
+    sp.acosh: lambda x: log(x + (x - 1) ** sp.S.Half * (x + 1) ** sp.S.Half),
+    sp.atanh: lambda x: _HALF * (log(1 + x) - log(1 - x)),
+    sp.erf: lambda x: 1 - _erfc(x),
+    sp.erfc: _erfc,
+    Phi: lambda z: _HALF * _erfc(-z * _HALF**sp.S.Half),
+    InvLogit: _logistic,
+    sp.loggamma: log_gamma,
+    BetaCdf: _applying(Op.BETA_CDF),
+    GammaCdf: _applying(Op.GAMMA_CDF),
+    GammaTail: _applying(Op.GAMMA_TAIL),
+    sp.lowergamma: lambda a, x: Node(Op.GAMMA_CDF, x, a) * exp(log_gamma(a)),
+    sp.uppergamma: lambda a, x: Node(Op.GAMMA_TAIL, x, a) * exp(log_gamma(a)),
+    sp.Abs: _applying(Op.ABS),
+    sp.sign: sign,
+    sp.floor: _applying(Op.FLOOR),
+    sp.ceiling: lambda x: -Node(Op.FLOOR, -x),
+    sp.Max: lambda *xs: reduce(_larger, xs),
+    sp.Min: lambda *xs: -reduce(_larger, (-x for x in xs)),
+}
+
+# Products of gamma functions: each argument with its power.
+_GAMMAS: dict[type, Callable[..., list[tuple[sp.Expr, int]]]] = {
+    sp.gamma: lambda a: [(a, 1)],
+    HeldGamma: lambda a: [(a, 1)],
+    sp.factorial: lambda n: [(n + 1, 1)],
+    sp.binomial: lambda n, k: [(n + 1, 1), (k + 1, -1), (n - k + 1, -1)],
+    sp.beta: lambda a, b: [(a, 1), (b, 1), (a + b, -1)],
+    sp.RisingFactorial: lambda x, k: [(x + k, 1), (x, -1)],
+    sp.FallingFactorial: lambda x, k: [(x + 1, 1), (x - k + 1, -1)],
+}
+
+# Conditions on the difference of a relation's sides. Where the sides may be equal, each gives both answers.
+_RELATIONS: dict[str, Callable[[Node], Node]] = {
+    ">": _applying(Op.STEP),
+    ">=": _applying(Op.STEP),
+    "<": lambda gap: Node(Op.STEP, -gap),
+    "<=": lambda gap: Node(Op.STEP, -gap),
+    "!=": lambda gap: Node(Op.STEP, Node(Op.ABS, gap)),
+    "==": lambda gap: 1 - Node(Op.STEP, Node(Op.ABS, gap)),
+}
+
+
+def _as_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    if isinstance(factor, sp.exp):
+        return sp.E, factor.args[0]
+    return (factor.args[0], factor.args[1]) if isinstance(factor, sp.Pow | HeldPower) else (factor, sp.S.One)
+
+
+def _gamma_powers(base: sp.Expr, exponent: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    return [(argument, times * exponent) for argument, times in _GAMMAS[type(base)](*base.args)]
+
+
+class _Lowering:
+    def __init__(self, variable: sp.Symbol, row_names: Iterable[sp.Symbol] = ()) -> None:
+        self.variable, self.row_names = variable, frozenset(row_names)
+        self.known: dict[sp.Basic, Node] = {variable: X}
+
+    def node(self, formula: sp.Basic) -> Node:
+        if formula not in self.known:
+            self.known[formula] = self._lower(formula)
+        return self.known[formula]
+
+    def _lower(self, formula: sp.Basic) -> Node:
+        kind = type(formula)
+        if not formula.has(self.variable):
+            return (
+                Node(Op.COLUMN, data=formula) if formula.free_symbols & self.row_names else constant(formula)
+            )
+        if kind in _FUNCTIONS:
+            return _FUNCTIONS[kind](*map(self.node, formula.args))
+        if kind in (sp.Mul, sp.Pow, HeldPower, sp.exp, Indicator) or kind in _GAMMAS:
+            return self._product(sp.Mul.make_args(formula))
+        if kind is sp.log:
+            return self._logarithm(formula.args[0])
+        if kind is RowSum:
+            return Node(Op.ROWS, X, data=_row_total(formula, self.variable))
+        if kind is sp.polygamma and formula.args[0].is_Integer and formula.args[0] >= 0:
+            return Node(Op.POLYGAMMA, self.node(formula.args[1]), constant(formula.args[0]))
+        raise NoEnclosureError(f"there are no bounds for the function {kind.__name__}")
+
+    def _product(self, factors: Iterable[sp.Expr]) -> Node:
+        """Exponentials and gamma functions join in one exponent, where their sizes cancel."""
+        switches, plain, logs = [], [], []
+        gammas: list[tuple[sp.Expr, sp.Expr]] = []
+        for factor in factors:
+            base, exponent = _as_power(factor)
+            if isinstance(factor, Indicator):
+                switches.append(self._condition(factor.args[0]))
+            elif not factor.has(self.variable):
+                plain.append(self.node(factor))
+            elif base is sp.E:
+                logs.append(self.node(exponent))
+            elif type(base) in _GAMMAS:
+                gammas += _gamma_powers(base, exponent)
+            elif exponent.free_symbols:
+                logs.append(self.node(exponent) * self._logarithm(base))
+            else:
+                plain.append(self.node(base) ** exponent)
+        value = multiply([*plain, exp(add([*logs, *self._log_gammas(gammas)]))])
+        return Node(Op.GATE, multiply(switches), value) if switches else value
+
+    def _log_gammas(self, gammas: list[tuple[sp.Expr, sp.Expr]]) -> list[Node]:
+        """Those whose arguments differ by a constant are measured from the first, which often cancels."""
+        families: dict[sp.Expr, list[tuple[sp.Expr, sp.Expr]]] = defaultdict(list)
+        for argument, times in gammas:
+            varying = argument.as_independent(self.variable, as_Add=True)[1]
+            families[argument if varying == 0 else varying].append((argument, times))
+        terms = []
+        for (first, times), *others in families.values():
+            start = self.node(first)
+            terms.append(self.node(sp.Add(times, *(more for _, more in others))) * log_gamma(start))
+            terms += [
+                self.node(more) * Node(Op.POLYGAMMA_GAP, start, constant(-1), self.node(other - first))
+                for other, more in others
+            ]
+        return terms
+
+    def _logarithm(self, argument: sp.Expr) -> Node:
+        """The factors that are positive wherever they are defined come out of the logarithm."""
+        terms, inside = [], []
+        for factor in sp.Mul.make_args(argument):
+            base, exponent = _as_power(factor)
+            if base is sp.E:
+                terms.append(self.node(exponent))
+            elif not exponent.is_Integer:
+                terms.append(self.node(exponent) * log(self.node(base)))
+            elif type(base) in _GAMMAS and base.has(self.variable):
+                terms += self._log_gammas(_gamma_powers(base, exponent))
+            elif factor.is_number and factor.is_positive:
+                terms.append(log(self.node(factor)))
+            else:
+                inside.append(factor)
+        if len(inside) == 1 and (lone := _as_power(inside[0]))[1] % 2:
+            return add([*terms, constant(lone[1]) * log(self.node(lone[0]))])
+        return add([*terms, log(multiply(map(self.node, inside)))] if inside else terms)
+
+    def _condition(self, condition: sp.Basic) -> Node:
+        if not condition.has(self.variable):
+            return self.node(Indicator(condition))
+        if isinstance(condition, sp.And):
+            return multiply(map(self._condition, condition.args))
+        if isinstance(condition, sp.Or):
+            return ONE - multiply(1 - self._condition(part) for part in condition.args)
+        if isinstance(condition, sp.Not):
+            return 1 - self._condition(condition.args[0])
+        if not condition.is_Relational:
+            raise NoEnclosureError("there are no bounds for a condition that is not a comparison")
+        return _RELATIONS[condition.rel_op](self.node(condition.lhs) - self.node(condition.rhs))

@@ -1,0 +1,74 @@
+"""The enclosure route: balls that surely hold the answer to a task on one variable.
+
+A guess only says where to look first. No proof rests on it.
+"""
+
+from __future__ import annotations
+
+import math
+
+from flint import arb, ctx
+
+from verify.enclosure.errors import NoEnclosureError
+from verify.enclosure.hpd import hpd
+from verify.enclosure.masses import integral
+from verify.enclosure.modes import modes
+from verify.enclosure.quantiles import quantile
+from verify.model.balls import ball
+from verify.model.evidence import Enclosure, Estimate, Exact, Region, Unknown, Value
+from verify.model.tasks import Hpd, Integral, Modes, Quantile, Task
+
+# The errors of some hundreds of cells add up, and a root magnifies them.
+_GUARD_BITS = 16
+# Requests for nearly the same digits get the same bits, and so share their cells.
+_BITS_STEP = 16
+
+
+class EnclosureRoute:
+    def solve(
+        self, task: Task, digits: int, guess: Estimate | Region | None = None
+    ) -> Enclosure | Exact | Region | Unknown:
+        """The result is sure, but may have fewer than `digits` digits. A quantile at a point mass is `Exact`."""
+        bits = _rounded_up(digits * math.log2(10) + _GUARD_BITS)
+        try:
+            with ctx.workprec(2 * bits):
+                return _solve(task, bits, _hints(guess))
+        except NoEnclosureError as error:
+            return Unknown(str(error))
+
+
+def _rounded_up(bits: float) -> int:
+    return math.ceil(bits / _BITS_STEP) * _BITS_STEP
+
+
+def _solve(task: Task, bits: int, hints: list[arb]) -> Enclosure | Exact | Region:
+    match task:
+        case Integral():
+            return _integral(task, bits)
+        case Quantile():
+            return quantile(task.measure, task.level, bits, hints[0] if hints else None)
+        case Modes():
+            return modes(task.measure, bits)
+        case Hpd():
+            return hpd(task.measure, task.level, bits, hints)
+    raise NoEnclosureError("there are no bounds for this kind of quantity")
+
+
+def _integral(task: Integral, bits: int) -> Enclosure:
+    value = integral(task, bits)
+    if not value.is_finite():
+        raise NoEnclosureError("no bound on the integral was found")
+    return Enclosure(value)
+
+
+def _hints(guess: Estimate | Region | None) -> list[arb]:
+    if guess is None:
+        return []
+    values = [end for part in guess.parts for end in part] if isinstance(guess, Region) else [guess]
+    return [point for point in map(_point, values) if point.is_finite()]
+
+
+def _point(value: Value) -> arb:
+    if isinstance(value, Estimate):
+        return arb(value.value).mid()
+    return (ball(value.formula) if isinstance(value, Exact) else value.ball).mid()
