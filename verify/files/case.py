@@ -54,6 +54,8 @@ def _toml_error(message: str, text: str) -> CaseError:
         cause += (
             "; a backslash is an escape inside double quotes, so put LaTeX in single quotes: '\\frac{1}{2}'"
         )
+    elif re.search("[\u00a0\r]", line.rstrip("\r")):
+        cause += "; this line holds a non-breaking space or a lone carriage return"
     elif re.search("[“”‘’]", line):
         cause += '; use straight quotes (")'
     elif re.match(r"\s*\w+\s*=\s*[^\s\"'\[{]", line):

@@ -26,8 +26,13 @@ def is_numeral(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+−]?[.,]?[0-9][0-9.,/ ]*([eE][-+]?[0-9]+)?%?", cell.strip()))
 
 
-def numbers_in(cells: Sequence[str]) -> tuple[int | Decimal | str, ...]:
-    """Fractions stay text. One decimal mark holds for the whole column, and doubt about it is an error."""
+def numbers_in(cells: Sequence[str], nearby: Sequence[str] = ()) -> tuple[int | Decimal | str, ...]:
+    """Fractions stay text. One decimal mark holds for the whole column, and doubt about it is an error.
+
+    Decimal commas in the cells `nearby` cast doubt on a column whose points could all group thousands.
+    """
+    if any(re.fullmatch(r"-?[0-9.]+,([0-9]{1,2}|[0-9]{4,})", cell) for cell in nearby):
+        _refuse_grouping_points(cells)
     joined = "\n".join(cells)
     if joined.count("\n") < len(cells):
         if re.fullmatch(r"(?:-?+[0-9]{1,1000}+(?:\n|\Z))++", joined) and cells[-1]:
@@ -46,6 +51,16 @@ def numbers_in(cells: Sequence[str]) -> tuple[int | Decimal | str, ...]:
             raise ColumnError(cells.index(cell), f"{problem}; correct it, or remove the row")
         numbers[cell] = number
     return tuple(map(numbers.__getitem__, cells))
+
+
+def _refuse_grouping_points(cells: Sequence[str]) -> None:
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    if marked and all(re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", cell) for cell in marked):
+        raise ColumnError(
+            cells.index(marked[0]),
+            f'"{marked[0]}" could be a decimal or {marked[0].replace(".", "")}, as other columns have decimal '
+            "commas; write it without the point",
+        )
 
 
 def _decimal_mark(tidy: dict[str, str], cells: Sequence[str]) -> str:
@@ -69,7 +84,7 @@ def _number(text: str, mark: str) -> Decimal | str | None:
     group = "[ .]" if mark == "," else "[ ,]"
     if re.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+(?:[{mark}][0-9]*)?", digits):
         digits = re.sub(group, "", digits)
-    if mark == "," and "." in digits or not re.fullmatch(_PLAIN, digits := digits.replace(mark, ".")):
+    if (mark == "," and "." in digits) or not re.fullmatch(_PLAIN, digits := digits.replace(mark, ".")):
         return None
     sign, figures, exponent = Decimal(digits).as_tuple()
     return Decimal((sign, figures, int(exponent) - 2 * text.endswith("%")))

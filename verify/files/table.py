@@ -22,6 +22,7 @@ _HEAD_ROWS = 40
 # The separator is told from this many characters.
 _SAMPLE = 20_000
 _SEPARATORS = [",", ";", "\t", "|"]
+_SUMMARIES = {"total", "total:", "totals", "grand total", "sum", "mean", "average"}
 # What a damaged archive, or the damaged XML in it, raises on its way through openpyxl.
 _DAMAGED = (
     zipfile.BadZipFile,
@@ -73,7 +74,9 @@ class Table:
         if not cells:
             raise CaseError(f'the column "{column}" has no values', place=str(self.path))
         try:
-            return numbers_in(cells)
+            if summary := _SUMMARIES & set(map(_key, self.rows[len(cells) - 1])):
+                raise ColumnError(len(cells) - 1, f'this row is a "{min(summary)}", not a datum; remove it')
+            return numbers_in(cells, [cell for row in self.rows[:_HEAD_ROWS] for cell in row])
         except ColumnError as error:
             place = f'{self.path}, row {self.lines[error.index]}, column "{column}"'
             raise CaseError(error.message, place=place) from None

@@ -13,6 +13,8 @@ import sympy as sp
 
 from verify.language.held import HeldPower
 
+# A longer power of ten is written as a power.
+_MAX_ZEROS = 9
 _MIRRORED = {">": "<", ">=": "<="}
 _SHORT_NAMES = {"Normal": "norm", "ChiSquared": "chisq", "Binomial": "binom", "Poisson": "pois"}
 
@@ -25,6 +27,10 @@ def digits(number: int) -> str:
 def _is_negative(term: sp.Expr) -> bool:
     coefficient = term.args[0] if term.is_Mul else term
     return bool(coefficient.is_Number and coefficient.is_extended_negative)
+
+
+def _is_divisor(factor: sp.Expr) -> bool:
+    return bool(factor.is_Pow and all(map(_is_negative, sp.Add.make_args(factor.exp))))
 
 
 def _degree(term: sp.Expr) -> float:
@@ -87,10 +93,10 @@ class Notation:
         if node.is_Symbol:
             return self.name(node.name)
         if node.is_Integer:
-            return digits(node.p)
+            return self._whole(node)
         if node.is_Add:
             return self._sum(node)
-        if node.is_Mul or node.is_Rational or (node.is_Pow and _is_negative(node.exp) and node.exp.is_Number):
+        if node.is_Mul or node.is_Rational or _is_divisor(node):
             return self._product(node)
         if node.is_Pow or isinstance(node, HeldPower):
             return self.root(node.args[0]) if node.args[1] == sp.S.Half else self.power(*node.args)
@@ -125,9 +131,9 @@ class Notation:
     def gap(self, left: str, right: str) -> str:
         if right[0].isdigit():
             return " * "
-        short_name = len(right.partition("^")[0]) == 1 and right[0] not in "eE"
+        short_name = len(left) < 3 and len(right.partition("^")[0]) == 1 and right[0] not in "eEC"
         tight = (left.isdigit() and (right[0] == "(" or short_name)) or (
-            left[0] + left[-1] + right[0] == "()("
+            left[0] + left[-1] + right[0] == "()(" and "^(" not in left
         )
         return "" if tight else " "
 
@@ -140,9 +146,8 @@ class Notation:
     def closed(self, node: sp.Expr) -> str:
         """`node` in brackets, unless it is one mark or one call."""
         is_open = node.is_Add or node.is_Mul or node.is_Pow or isinstance(node, HeldPower | sp.factorial)
-        if is_open or _is_negative(node) or (node.is_Rational and not node.is_Integer):
-            return self.bracketed(self.of(node))
-        return self.of(node)
+        text = self.of(node)
+        return self.bracketed(text) if is_open or (node.is_Number and not text.isalnum()) else text
 
     def function(self, node: sp.Basic) -> str:
         kind, arguments = type(node).__name__, node.args
@@ -186,6 +191,11 @@ class Notation:
     def quantile(self, family: str, arguments: list[str]) -> str:
         return f"q{_SHORT_NAMES.get(family, family.lower())}({', '.join(arguments)})"
 
+    def _whole(self, number: sp.Integer) -> str:
+        figures = digits(number.p)
+        is_power_of_ten = len(figures) > _MAX_ZEROS and figures.rstrip("0") == "1"
+        return self.power(sp.Integer(10), sp.Integer(len(figures) - 1)) if is_power_of_ten else figures
+
     def _sum(self, node: sp.Expr) -> str:
         terms = sorted((-_degree(term), _is_negative(term), self.of(term)) for term in node.args)
         first = next((term for term in terms if not term[1]), terms[0])
@@ -203,7 +213,7 @@ class Notation:
                 top, bottom = (abs(factor.p), factor.q) if factor.is_Rational else (abs(factor), 1)
                 above += [sp.S(top)] * (top != 1)
                 below += [sp.Integer(bottom)] * (bottom != 1)
-            elif factor.is_Pow and factor.exp.is_Number and _is_negative(factor.exp):
+            elif _is_divisor(factor):
                 below.append(
                     factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp, evaluate=False)
                 )

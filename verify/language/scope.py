@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 import sympy as sp
@@ -39,6 +39,11 @@ class Scope:
             if (variant := self._variants.get(_loose(word))) is not None and word not in CONSTANTS:
                 return variant
         return CONSTANTS.get(word)
+
+    def meanings_in(self, nodes: Iterable[Node]) -> list[sp.Expr]:
+        """What the known names in these trees stand for."""
+        meanings = (self.lookup(part.text) for node in nodes for part in node.walk() if part.type == "NAME")
+        return [meaning for meaning in meanings if meaning is not None]
 
     def split(self, token: Node, *, before_power: bool) -> list[Node]:
         """The names that are run together in a word such as `np`, or nothing if it is not made of names."""
@@ -98,6 +103,9 @@ class Scope:
 
 def _own_spellings(name: str, value: sp.Expr) -> Iterator[tuple[str, sp.Expr]]:
     yield name, value
+    # Books write a random variable in upper case, and its value in lower case.
+    if name in ("x", "y"):
+        yield name.upper(), value
     if name in ("lam", "lmbda"):
         yield "lambda", value
     if name == "lambda":
@@ -106,9 +114,12 @@ def _own_spellings(name: str, value: sp.Expr) -> Iterator[tuple[str, sp.Expr]]:
 
 def _derived_spellings(name: str, value: sp.Expr) -> Iterator[tuple[str, sp.Expr]]:
     if lists.open_lists(value):
-        yield from ((name + index, value) for index in "ijk")
-        yield from ((spelling, mean(value)) for spelling in (f"{name}bar", f"{name}barn", f"{name}mean"))
-        yield from ((f"{name}max", lists.greatest(value)), (f"{name}min", lists.least(value)))
+        endings = dict.fromkeys("ijk", value) | dict.fromkeys(("bar", "barn", "mean"), mean(value))
+        endings |= {"max": lists.greatest(value), "min": lists.least(value)}
+        for stem in (name, name.capitalize()):
+            yield from ((stem + ending, meaning) for ending, meaning in endings.items())
+    elif name in ("xbar", "ybar"):
+        yield from ((name.capitalize(), value), (f"{name}n", value))
     # Where the case has a variance `sigma2`, people write it as `sigma^2`.
     for root in ("sigma", "tau", "s"):
         rest = name.removeprefix(root)

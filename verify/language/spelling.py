@@ -149,6 +149,13 @@ def _repeating(match: re.Match[str]) -> str:
     return f"({whole}.{fixed}0+{cycle}/{'9' * len(cycle)}{'0' * len(fixed)})"
 
 
+def _whole_range(match: re.Match[str]) -> str:
+    """`{1, 2, ..., N}`, if it counts up in ones."""
+    listed = [int(number) for number in re.findall(r"\d+", f"{match[1]},{match[2]}")]
+    in_ones = listed == list(range(listed[0], listed[0] + len(listed)))
+    return f" integers[{match[1]}, {match[3] or 'oo'}]" if in_ones else match[0]
+
+
 def _braced(depth: int) -> str:
     return r"[^{}]*+" if depth == 0 else rf"(?:[^{{}}]++|\{{{_braced(depth - 1)}\}})*+"
 
@@ -157,6 +164,8 @@ _WRAPPER = r"\\(?:boxed|fbox|mbox|text[a-z]{0,6}|math[a-z]{2,4}|operatorname\*?|
 _GAP = f"[ {BREAK}]*+"
 _LETTER = r"[^\W\d_]"
 _DECIMAL = r"-?\d++\.\d*+(?:e[-+]?\d+)?"
+_ONE = rf"(?:indicator|(?<![\w.])[I1]){BREAK}*+"
+_LIMIT = rf"(\{{{_braced(2)}\}}|\S)"
 Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 
 _LATEX: Sequence[Rule] = (
@@ -174,6 +183,7 @@ _LATEX: Sequence[Rule] = (
     (rf"((?:\\frac|\\binom){_GAP}\{{[^{{}}]*\}}){_GAP}(\w)", r"\1{\2}"),
 )
 _UNICODE: Sequence[Rule] = (
+    ("(?<![⁰¹²³⁴-⁹])([⁰¹²³⁴-⁹]++)⁄([₀-₉]+)", lambda match: f"({_script(match)})"),
     ("[⁰¹²³⁴-⁾ⁿⁱˣʸᵃᵇᵏᵐᵗᵝᶿᵅ]+", lambda match: "^{" + _script(match) + "}"),
     ("[₀-₎ₐ-ₜᵢⱼ]+", lambda match: "_{" + _script(match) + "}"),
     (r"(?<!\d)(\d*+)([¼-¾⅐-⅞])", lambda match: f"({match[1] or 0}+{match[2]})"),
@@ -181,6 +191,13 @@ _UNICODE: Sequence[Rule] = (
     (f"({_LETTER})([{''.join(_ACCENTS)}])", lambda match: f"\\{_ACCENTS[match[2]]}{{{match[1]}}}"),
 )
 _NAMES: Sequence[Rule] = (
+    (rf"{_ONE}_\{{?([(\[][^{{}}]*?[)\]])\}}?{_GAP}\(([^()]*)\)", rf"{BREAK}indicator(\2 in \1)"),
+    (rf"{_ONE}_(?=\{{[^}}]*[<>≤≥∈])", f"{BREAK}indicator"),
+    (rf"\bI_\{{({_braced(2)})\}}{_GAP}\(", r"pbeta(\1, "),
+    (
+        rf"^[\s${BREAK}]*∫{_GAP}_{_LIMIT}{_GAP}\^{_LIMIT}(.*)d{_GAP}(\w+)[\s$.{BREAK}]*$",
+        r"\3 for \4 in [\1, \2]",
+    ),
     (r"(\^\{2\}|\^2)(_\{[^{}]*\}|_\w)", r"\2\1"),
     (
         rf"\\(bar|hat|tilde){_GAP}(?:\{{{_GAP}(\w+){_GAP}\}}|({_LETTER}))",
@@ -198,6 +215,17 @@ _CONSOLE: Sequence[Rule] = (
     (r"(^|[=≈])\s*+(?:(?:>>>?|##|#>|Out ?\[\d+\]:|\[1\](?=\s+[-\dI]))\s*)+", r"\1 "),
     (r"[$`]|(?<=[\d)])\s#.*", " "),
     (r"\{,\}", ","),
+    (r"(?i)^\s*the ", ""),
+    (r"(^|[=≈])\s*+\*\*([^*]++)\*\*", r"\1 \2"),
+    (
+        r"(?i)\((?:to )?(?:\d+ ?(?:d\.? ?p|s\.? ?f|sig[a-z. ]*|dec[a-z. ]*)|approx|rounded)\.?\)",
+        "",
+    ),
+    (r"(?i)(?<=~)\s*+(?:iid|i\.i\.d\.?)|\biid\s*(?=~)", " "),
+    (r"does(?: not|n't) exist|not defined", "undefined"),
+    (r"(?<=\d) ([eE][-+]\d+\s*$)", r"\1"),
+    (r"\b(\d+|n)C(\d+|[xk])\b", r"choose(\1, \2)"),
+    (r"\{ ?(\d{1,20}),((?: ?\d{1,20},)*) ?\.\.\.(?:, ?([^{},]+))? ?\}", _whole_range),
     (r"(?<=\w)\[([ijk])\]", r"_\1"),
     (r"(?<=\d)(?: [xX] |[xX])(?=10 ?(?:\^|\*\*) ?[({]?[-+]?\d)", "*"),
     (
@@ -236,8 +264,9 @@ class Respelled:
         return Respelled("".join(parts) + self.text[done:], [*origins, *self.origins[done:]])
 
     def _origins_of(self, match: re.Match[str], replacement: str) -> list[int]:
+        """The content of a wrapper keeps its own places, and anything else points at where it began."""
         start = self.origins[match.start()]
-        if match.lastindex and match[1] and replacement[1:-1] == match[1]:
+        if match.lastindex and match[0].endswith("}") and replacement[1:-1] == match[1]:
             return [start, *self.origins[match.start(1) : match.end(1) + 1]]
         return [start] * len(replacement)
 

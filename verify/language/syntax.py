@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, cast
@@ -108,7 +109,7 @@ def _binds_index(tokens: Sequence[Node], index: int) -> bool:
 def _word(token: Node, before: Node | None, after: Node | None, scope: Scope) -> list[Node]:
     word = token.text
     opens = after is not None and after.type == "OPEN" and after.text in "([{"
-    if word == "U" and opens and before and before.type == "CLOSE" and after and after.listed:
+    if word in ("U", "u") and opens and before and before.type == "CLOSE" and after and after.listed:
         return [token.respelled("OR", "∪")]
     if opens and after and after.listed:
         return [token.respelled("CALL")]
@@ -117,7 +118,7 @@ def _word(token: Node, before: Node | None, after: Node | None, scope: Scope) ->
     if is_function(word):
         prefix = after is not None and after.type in _STARTS_OPERAND
         return [token.respelled("CALL" if opens else "PREFIX") if prefix else token]
-    if word.startswith(("sum_", "prod_")) and after:
+    if re.fullmatch("(sum|prod|max|min)_[ijk]", word) and after:
         return [token.respelled("PREFIX", word.partition("_")[0])]
     if after and after.type in ("METHOD", "RELATION") and after.text not in "<= >= !=":
         return [token]

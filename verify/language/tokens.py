@@ -36,6 +36,7 @@ _WORDS = {
     **dict.fromkeys(("when", "where"), ("CLAUSE", "if")),
     **dict.fromkeys(("approx", "approximately", "about"), ("RELATION", "≈")),
     **dict.fromkeys(("otherwise", "else", "elsewhere"), ("NAME", "otherwise")),
+    "is": ("RELATION", "="),
     "given": ("CLAUSE", "|"),
     "in": ("RELATION", "in"),
     "propto": ("RELATION", "∝"),
@@ -51,7 +52,7 @@ _CLOSERS = {"(": ")]", "[": "])", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|"
 
 
 def scan(text: str) -> list[Node]:
-    """The tokens of `text`, with brackets checked. A token's `depth` is not set; see `outermost`."""
+    """The tokens of `text`, with brackets checked."""
     if len(text) > MAX_CHARACTERS:
         raise CaseError(f"this text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     tokens = _tidied(list(_raw_tokens(text)))
@@ -197,7 +198,8 @@ def _comma_separates(tokens: list[Node], enclosures: list[int | None], index: in
         # As in `0<a<1,0<b<1`.
         return index + 2 < len(tokens) and tokens[index + 2].text in ("<", "<=", ">", ">=")
     before = tokens[opening - 1]
-    if opening and (before.type in ("CARET", "BINARY", "CLOSE", "TIMES") or before.text == "sqrt"):
+    is_operand = before.type in ("CARET", "BINARY", "CLOSE", "TIMES") or before.text == "sqrt"
+    if opening and is_operand and tokens[opening].text != "[":
         return False
     marks = (i for i, inside in enumerate(enclosures) if inside == opening and tokens[i].type == "SEMICOLON")
     first = next(marks, None)

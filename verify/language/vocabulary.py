@@ -14,7 +14,7 @@ from verify.language.functions import InvLogit, Phi
 CONSTANTS = {
     **dict.fromkeys(("pi", "Pi", "PI"), sp.pi),
     "e": sp.E,
-    **dict.fromkeys(("oo", "inf", "Inf", "infty", "infinity", "Infinity"), sp.oo),
+    **dict.fromkeys(("oo", "inf", "Inf", "infty", "infinity", "Infinity", "infinite"), sp.oo),
     **dict.fromkeys(("EulerGamma", "euler_gamma"), sp.EulerGamma),
     "Catalan": sp.Catalan,
 }
@@ -24,7 +24,7 @@ Build = Callable[..., sp.Expr]
 _MAX_WORKED_ARGUMENT = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Function:
     """`grows` says how its size follows its arguments: like `exp`, like `gamma`, or not worryingly."""
 
@@ -91,6 +91,7 @@ _ROWS = {
     "sqrt": Function(_sqrt),
     "cbrt": Function(lambda z: sp.sign(z) * held.power(sp.Abs(z), sp.Rational(1, 3))),
     "pow power": Function(held.power, (2,), "power"),
+    "rational fraction": Function(lambda top, bottom: top / bottom, (2,)),
     "abs fabs": Function(sp.Abs),
     "sign sgn": Function(sp.sign),
     "floor": Function(sp.floor),
@@ -149,8 +150,8 @@ _ROWS = {
 FUNCTIONS = {name: row for names, row in _ROWS.items() for name in names.split()}
 # One letter is a function only in this very case, and with two arguments.
 _LETTERS = {"B": FUNCTIONS["beta"], "C": FUNCTIONS["choose"]}
-# These take a condition or a list, so the code that builds formulas reads them itself.
-FORMS = frozenset({"indicator", "ifelse", "cases", "hyper", "rootof"})
+# These take a condition or a list, and are read in `calls`.
+FORMS = frozenset({"indicator", "ifelse", "cases", "hyper", "rootof", "betainc"})
 
 
 def function_named(word: str) -> Function | None:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
-from verify.language.formulas import vector_items
+from verify.language.calls import vector_items
 from verify.language.lists import open_lists
 from verify.language.nodes import Node
+from verify.language.products import factors_of
 from verify.model.reading.distribution import read_distribution
 from verify.model.reading.problem import formulas_in
 from verify.model.reading.reader import Reader
@@ -44,6 +47,7 @@ class AnswerReader:
         return self._number(node)
 
     def _number(self, node: Node, reader: Reader | None = None) -> Number:
+        _refuse_likely_slip(node)
         number = (reader or self.reader).number(node)
         if clash := [name for name in self.parameters if number.value.has(name)]:
             raise node.error(f'{self.quantity.name} is a number, so it cannot depend on "{clash[0]}"')
@@ -82,17 +86,51 @@ class AnswerReader:
         return Intervals(tuple(map(self._ends, node.operands if is_union else [node])))
 
     def _ends(self, node: Node) -> tuple[Number, Number]:
-        bare = node.bare()
-        items = bare.operands if bare.operators == ["to"] else vector_items(node) or bare.series("listing")
-        if node.type == "pieces":
-            items = node.operands
-        if bare.type == "chain" and len(bare.operands) == 3 and set(bare.operators) <= {"<", "<="}:
-            items = bare.operands[::2]
+        items = _interval_items(node)
         if len(items) == 2:
             return self._number(items[0]), self._number(items[1])
+        if node.operators == ["±"]:
+            if any("." in factor.node.text for side in node.operands for factor in factors_of(side)):
+                raise node.error('with rounded numbers "±" is a tolerance; write an interval as [low, high]')
+            centre, reach = (self._number(side).value for side in node.operands)
+            return Number(centre - reach), Number(centre + reach)
         if len(items) == 1 and any(vector_items(part) or part.text == "interval" for part in node.walk()):
             readers = (Reader(self.reader.scope, self.reader.data, component=index) for index in (0, 1))
             low, high = (self._number(node, reader) for reader in readers)
             if low != high:
                 return low, high
-        raise node.error("an interval is needed here, written [low, high] with decimal points")
+        raise node.error("an interval is needed here, written [low, high]")
+
+
+def _interval_items(node: Node) -> Sequence[Node]:
+    """The ends in `[a, b]`, `a to b`, `a - b`, `a < p < b` or `(0,316, 0,808)`."""
+    bare = node.bare()
+    if bare.operators in (["to"], [";"]):
+        return bare.operands
+    if bare.operators == ["-"] and all(end.type in ("NUMBER", "postfix") for end in bare.operands):
+        return bare.operands
+    if bare.type == "chain" and len(bare.operands) == 3 and set(bare.operators) <= {"<", "<="}:
+        return bare.operands[::2]
+    items = vector_items(node) or bare.series("listing")
+    if [item.spaced for item in items[1:]] == [False, True, False] and all(i.text.isdecimal() for i in items):
+        return [a.respelled("NUMBER", f"{a.text}.{b.text}") for a, b in (items[:2], items[2:])]
+    return items
+
+
+def _refuse_likely_slip(node: Node) -> None:
+    """Answers that have a meaning as they stand, but most likely not the one intended."""
+    if node.type not in ("sum", "product"):
+        return
+    text = re.sub(r"[{}$]", "", node.written.replace("−", "-"))
+    if match := re.fullmatch(r"([1-9]\.\d\d+) ?e ?\^\(?([-+]?\d+)\)?", text):
+        number, power = match.groups()
+        raise node.error(
+            f"this could mean {number}e{power} or {number} exp({power}); write the one that you mean"
+        )
+    if match := re.fullmatch(r"([\d.]+) ?[*×·] ?10(-\d+)", text):
+        raise node.error(f'a "^" seems to be missing; for a power of ten, write {match[1]}e{match[2]}')
+    if match := re.fullmatch(r"(\d+/\d+|[\d.]+%?) \(([\d.]*\.\d+%?|\d+%|\d+/\d+)\)", text):
+        first, second = match.groups()
+        raise node.error(
+            f"this could mean {first} = {second} or {first} * {second}; write the one that you mean"
+        )

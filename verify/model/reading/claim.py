@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import cast
 
 import sympy as sp
@@ -12,14 +13,17 @@ from verify.language.errors import CaseError
 from verify.language.nodes import Node
 from verify.language.syntax import parse
 from verify.language.tokens import outermost
+from verify.language.vocabulary import is_function
 from verify.model.reading.answer import INTERVAL_QUANTITIES, AnswerReader
 from verify.model.reading.quantity import QuantityReader
-from verify.model.reading.reader import Reader, scope_of
+from verify.model.reading.reader import Reader, Rounding, scope_of
 from verify.model.reading.values import tokens_of
 from verify.model.reading.wording import claim_text
 from verify.model.statements import Answer, Claim, EstimatorRun, Number, Problem, Quantity, Relation
 
 _EQUALS = ("=", "≈", "∝", "~")
+# What books call a probability or a density, as in `marginal = P(X = 6) = 35/286`.
+_LETTERS = ("P", "Pr", "p", "f", "f_X", "f_Y", "g", "h", "m", "pi")
 _ORDER = ("<", "<=", ">", ">=", "!=")
 
 
@@ -36,21 +40,32 @@ def read_quantity(text: str, problem: Problem) -> Quantity | EstimatorRun:
 
 
 def read_claim(text: str, problem: Problem) -> Claim:
-    tokens, reader = tokens_of(text), _reader(problem)
-    first = next((i for i, token in outermost(tokens) if token.type == "RELATION" or token.text == ":"), None)
+    tokens, reader = _with_equals(tokens_of(text)), _reader(problem)
+    first = next((index for index, token in outermost(tokens) if token.type == "RELATION"), None)
     if not first:
         raise tokens[0].error('a claim is a quantity, a relation and an answer, as in "mean = 4/7"')
     quantity = QuantityReader(problem, reader).read(tokens[:first])
-    sign = tokens[first].respelled("RELATION", "=") if tokens[first].text in (":", "in") else tokens[first]
+    sign = tokens[first].respelled("RELATION", "=") if tokens[first].text == "in" else tokens[first]
     return _ClaimReader(problem, reader, quantity).read(text, [sign, *tokens[first + 1 :]])
 
 
 def read_answer(text: str, quantity: Quantity | EstimatorRun, problem: Problem) -> Claim:
     """The claim that `quantity` is `text`, which may repeat the quantity or start with a relation."""
-    tokens = tokens_of(text)
+    tokens = _with_equals(tokens_of(text))
     if tokens[0].type != "RELATION":
         tokens = [tokens[0].respelled("RELATION", "="), *tokens]
     return _ClaimReader(problem, _reader(problem), quantity).read(text, tokens)
+
+
+def _with_equals(tokens: list[Node]) -> list[Node]:
+    """`mean: 4/7 (≈ 0.571)` as `mean = 4/7 ≈ 0.571`."""
+    for index, token in outermost(tokens):
+        if token.text == ":" and index and tokens[index - 1].type != "NUMBER":
+            tokens[index] = token.respelled("RELATION", "=")
+    for index, (token, after) in enumerate(pairwise(tokens)):
+        if token.text == "(" and after.text in _EQUALS and not any(t.text == ")" for t in tokens[index:-1]):
+            return tokens[:index] + tokens[index + 1 : -1] if tokens[-1].text == ")" else tokens
+    return tokens
 
 
 def _reader(problem: Problem) -> Reader:
@@ -87,23 +102,19 @@ class _ClaimReader:
         while len(links) > 1 and self._is_label(links[0].tokens):
             del links[0]
         relation = self._relation(links)
-        answers: list[Answer] = []
-        tolerance = None
-        for link in links:
-            tree = parse(self._without_label(link.tokens), self.reader.scope)
-            if tree.type == "pair" and tree.operators == ["±"]:
-                if link is not links[-1]:
-                    raise tree.children[1].error("a tolerance comes once, at the end")
-                tree, tolerance = tree.children[0], self._tolerance(tree)
-            rounded = self._is_approximate(link.sign)
-            reader = Reader(self.reader.scope, self.reader.data, "all" if rounded else "decimals")
-            answers.append(AnswerReader(self.target, self.problem.parameters, reader).read(tree))
-        if relation in _ORDER and not isinstance(answers[0], Number):
-            raise links[0].sign.error(f'"{relation}" compares numbers; use "=" here')
-        if relation in _ORDER:
-            answers = [Number(cast(Number, answers[0]).value)]
+        trees = [parse(self._without_label(link.tokens), self.reader.scope) for link in links]
+        trees[-1], tolerance = self._without_tolerance(trees[-1])
+        answers = [self._answer(link.sign, tree) for link, tree in zip(links, trees, strict=True)]
         reading = claim_text(self.quantity, relation, answers, tolerance, self.problem)
         return Claim(text, self.quantity, relation, tuple(answers), tolerance, reading)
+
+    def _answer(self, sign: Node, tree: Node) -> Answer:
+        rounding: Rounding = "all" if self._is_approximate(sign) else "decimals"
+        reader = Reader(self.reader.scope, self.reader.data, "none" if sign.text in _ORDER else rounding)
+        answer = AnswerReader(self.target, self.problem.parameters, reader).read(tree)
+        if sign.text in _ORDER and not isinstance(answer, Number):
+            raise sign.error(f'"{sign.written}" compares numbers; use "=" here')
+        return answer
 
     def _is_approximate(self, sign: Node) -> bool:
         return sign.text == "≈" or (sign.text == "~" and self.target.name != "posterior")
@@ -121,16 +132,18 @@ class _ClaimReader:
             raise proportional[0].error('give "=" and "∝" as two claims')
         return "∝" if proportional else "≈" if self._is_approximate(signs[0]) else "="
 
-    def _tolerance(self, pair: Node) -> sp.Expr:
-        node = pair.children[2]
+    def _without_tolerance(self, tree: Node) -> tuple[Node, sp.Expr | None]:
+        if tree.operators != ["±"]:
+            return tree, None
+        answer, node = tree.operands
+        if self.target.name in INTERVAL_QUANTITIES and not any(part.listed for part in answer.walk()):
+            return tree, None
         if self.target.name == "posterior":
             raise node.error("a tolerance applies to numbers, not to a distribution")
-        if self.target.name in INTERVAL_QUANTITIES and not any(p.listed for p in pair.children[0].walk()):
-            raise pair.error('"±" gives a tolerance; write an interval as [low, high]')
         tolerance = self.reader.data.put_into(self.reader.scalar(node))
         if not (tolerance.is_number and tolerance.is_nonnegative):
             raise node.error("a tolerance is a number, zero or more")
-        return tolerance
+        return answer, tolerance
 
     def _without_label(self, tokens: Sequence[Node]) -> Sequence[Node]:
         """Without the `p in` of `p in [0.3, 0.8]`."""
@@ -139,7 +152,7 @@ class _ClaimReader:
 
     def _is_label(self, tokens: Sequence[Node]) -> bool:
         """Whether a link only names the answer, as do `ans`, `p`, `mu_n`, `sigma_n^2` and `E[p | x]`."""
-        if tokens[0].type != "NAME":
+        if tokens[0].type != "NAME" and [token.type for token in tokens[1:3]] != ["POSTFIX", "NAME"]:
             return False
         try:
             named = QuantityReader(self.problem, self.reader).read(tokens)
@@ -153,13 +166,18 @@ class _ClaimReader:
 
     def _is_free_label(self, tokens: Sequence[Node]) -> bool:
         scope, first = self.reader.scope, tokens[0]
-        words = [token.text for token in tokens[1:] if token.text not in "{}"]
-        if words not in ([], ["^", "2"], ["*"], ["^", "*"]):
+        if first.type != "NAME":
             return False
         meaning = scope.lookup(first.text)
-        if meaning is None:
-            return not scope.split(first, before_power=False)
-        return meaning in self.problem.parameters and words != ["^", "2"]
+        is_unknown = meaning is None and not scope.split(first, before_power=False)
+        if len(tokens) > 1 and tokens[1].text in "([" and len(list(outermost(tokens))) == 1:
+            return first.text in _LETTERS and (is_unknown or tokens[1].listed)
+        if len(tokens) > 1 and all(token.type == "NAME" for token in tokens):
+            return is_unknown and not is_function(first.text)
+        marks = "".join(token.text for token in tokens[1:] if token.text not in "{}")
+        if is_unknown:
+            return marks in ("", "*", "^*", "^2")
+        return meaning in self.problem.parameters and marks in ("", "*", "^*")
 
 
 def _meaning(quantity: Quantity | EstimatorRun) -> object:

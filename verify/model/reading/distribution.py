@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -12,9 +12,9 @@ from verify.language.products import Factor, factors_of, refuse_ambiguity
 from verify.model.families import FAMILIES, POINT
 from verify.model.measure import Span
 from verify.model.reading.family_names import family_called
-from verify.model.reading.ranges import read_spans
+from verify.model.reading.ranges import read_spans, refuse_overlap
 from verify.model.reading.reader import Reader
-from verify.model.reading.routines import FamilyCall, routine_in
+from verify.model.reading.routines import FamilyCall, Routine, frozen_family, routine_in
 from verify.model.statements import Distribution, Named, Number, Term
 
 ONE = Number(sp.S.One)
@@ -32,21 +32,29 @@ class _Piece:
 
 def read_distribution(node: Node, variables: tuple[sp.Symbol, ...], reader: Reader) -> Distribution:
     rows = node.bare().items() if node.bare().callee == "cases" else node.series("pieces")
-    pieces = [_taken_apart(row) for row in rows]
-    terms: list[Term] = []
-    for piece in pieces:
-        if piece.otherwise and reader.value(piece.body) == 0:
-            continue
-        if piece.otherwise:
-            return Distribution(variables, (_formula_term(node, (), reader),))
-        if len(pieces) > 1 and not piece.ranges:
-            raise piece.body.error('each piece needs its range, as in "2p on [0, 1/2]"')
-        spans = read_spans(piece.ranges, variables, reader) if piece.ranges else ()
-        terms += _Terms(variables, spans, reader).read(piece.body)
-    if not terms:
+    pieces = [piece for piece in map(_taken_apart, rows) if not (piece.otherwise and piece.body.text == "0")]
+    if not pieces:
         raise node.error("this density is zero everywhere")
+    if any(piece.otherwise for piece in pieces):
+        return Distribution(variables, (_formula_term(node, (), reader),))
+    if len(pieces) > 1 and (bare := next((piece for piece in pieces if not piece.ranges), None)):
+        raise bare.body.error('each piece needs its range, as in "2p on [0, 1/2]"')
+    spans = [read_spans(piece.ranges, variables, reader) if piece.ranges else () for piece in pieces]
+    refuse_overlap([(piece.body, span) for piece, span in zip(pieces, spans, strict=True)])
+    if reader.rounding != "none" and len(pieces) > 1 and node.bare().callee == "cases" and _runs_on(spans):
+        return Distribution(variables, (_formula_term(node, (), reader),))
+    terms = [
+        term
+        for piece, span in zip(pieces, spans, strict=True)
+        for term in _Terms(variables, span, reader).read(piece.body)
+    ]
     events = [reader.condition(piece.observed) for piece in pieces if piece.observed]
     return Distribution(variables, tuple(terms), sp.And(*events) if events else None)
+
+
+def _runs_on(spans: Sequence[tuple[Span, ...]]) -> bool:
+    """A claimed case such as `p < 1/2` is meant within the support, and not down to minus infinity."""
+    return any(span.low == -sp.oo or span.high == sp.oo for row in spans for span in row)
 
 
 def _taken_apart(node: Node) -> _Piece:
@@ -80,11 +88,6 @@ def _formula_term(node: Node, spans: tuple[Span, ...], reader: Reader) -> Term:
     return Term(ONE, reader.value(node), spans)
 
 
-def _addends(node: Node) -> Iterator[tuple[int, list[Factor]]]:
-    for sign, addend in zip(["+", *node.operators], node.series("sum"), strict=False):
-        yield (-1 if sign == "-" else 1), factors_of(addend.bare())
-
-
 @dataclass(frozen=True)
 class _Terms:
     variables: tuple[sp.Symbol, ...]
@@ -95,23 +98,44 @@ class _Terms:
         body = body.bare()
         if body.callee.lower() in ("discrete", "table"):
             return self._table(body)
-        addends = list(_addends(body))
-        calls = [self._family_in(factors, alone=len(addends) == 1) for _, factors in addends]
-        if not any(calls):
+        if not (terms := self._mixture(body, alone=True)):
             return [_formula_term(body, self.spans, self.reader)]
         if len(self.variables) > 1:
             raise body.error("a family describes one variable; give each its own statement")
-        terms = []
-        for (sign, factors), call in zip(addends, calls, strict=True):
-            refuse_ambiguity(factors)
-            if sign < 0:
-                raise factors[0].node.error("the components of a mixture are added, with positive weights")
-            if call:
-                weight = self.reader.rounded(factors[:-1]) or Number(self.reader.multiplied(factors[:-1]))
-                terms.append(Term(weight, self.reader.named(call), self.spans))
-            else:
-                terms.append(Term(ONE, self.reader.multiplied(factors), self.spans))
         return terms
+
+    def _mixture(self, node: Node, *, alone: bool) -> list[Term]:
+        """The components of a sum that holds a family; nothing if it is all a formula."""
+        addends = node.series("sum")
+        found = [self._weighted(factors_of(a.bare()), alone=alone and len(addends) == 1) for a in addends]
+        if not any(found):
+            return []
+        if node.type == "sum" and "-" in node.operators:
+            raise node.error("the components of a mixture are added, with positive weights")
+        return [
+            term
+            for addend, terms in zip(addends, found, strict=True)
+            for term in terms or [Term(ONE, self.reader.value(addend), self.spans)]
+        ]
+
+    def _weighted(self, factors: list[Factor], *, alone: bool) -> list[Term]:
+        """The last family or bracketed mixture in a product, with the other factors as its weight."""
+        for index in reversed(range(len(factors))):
+            node, others = factors[index].node.bare(), factors[:index] + factors[index + 1 :]
+            if node.type not in ("call", "method", "sum") or factors[index].operator == "/":
+                continue
+            if self._mentions_variable([other.node for other in others]):
+                continue
+            if node.type == "sum":
+                terms = self._mixture(node, alone=False)
+            else:
+                call = self._family_in(node, alone=alone, weighted=bool(others))
+                terms = [Term(ONE, self.reader.named(call), self.spans)] if call else []
+            if terms:
+                refuse_ambiguity(factors)
+                weight = self.reader.rounded(others) or Number(self.reader.multiplied(others))
+                return [replace(term, weight=_times(weight, term.weight)) for term in terms]
+        return []
 
     def _table(self, node: Node) -> list[Term]:
         terms = []
@@ -130,35 +154,39 @@ class _Terms:
         return node.type == "NAME" and self.reader.scope.lookup(node.text) in self.variables
 
     def _mentions_variable(self, nodes: Sequence[Node]) -> bool:
-        names = {part.text for node in nodes for part in node.walk() if part.type == "NAME"}
-        meanings = map(self.reader.scope.lookup, names)
-        return any(meaning is not None and meaning.has(*self.variables) for meaning in meanings)
+        meanings = self.reader.scope.meanings_in(nodes)
+        return any(meaning.has(*self.variables) for meaning in meanings)
 
-    def _family_in(self, factors: list[Factor], *, alone: bool) -> FamilyCall | None:
-        """The family that ends a product whose other factors are its weight."""
-        node = factors[-1].node
-        if factors[-1].operator == "/" or self._mentions_variable([factor.node for factor in factors[:-1]]):
-            return None
-        if node.type in ("call", "method") and (routine := routine_in(node)):
-            # A density function is taken as written, so a weight or a range makes it an ordinary formula.
-            is_whole = not self.spans and (len(factors) == 1 or not alone)
-            call = routine.of
-            is_density = routine.asks == "density" and routine.at and self._is_variable(routine.at)
-            fixed = not self._mentions_variable(list(call.named.values()))
-            return call if is_whole and is_density and fixed else None
+    def _family_in(self, node: Node, *, alone: bool, weighted: bool) -> FamilyCall | None:
+        if routine := routine_in(node):
+            # A density function is taken as written, so a range or a lone weight makes it a formula.
+            return None if self.spans or (alone and weighted) else self._family_of_density(routine)
         if node.type != "call":
             return None
-        items = self._without_variable(node)
-        if node.callee == "B" and len(items) == 2 and alone and len(factors) == 1:
+        if frozen := frozen_family(node):
+            return frozen
+        positional, named = split_arguments(self._without_variable(node))
+        is_whole = alone and not weighted
+        if node.callee == "B" and is_whole:
             raise node.error('"B" could be Beta or Binomial; write the one that you mean')
         family = family_called(node.callee)
-        is_factor = (
-            node.callee in ("exp", "gamma", "Gamma") and len(items) == 1 and not (alone and len(factors) == 1)
-        )
-        if family is None or is_factor or self._mentions_variable(items):
+        is_function = node.callee in ("exp", "gamma", "Gamma") and len(positional) == 1 and not named
+        if family is None or (is_function and not is_whole):
             return None
-        call = FamilyCall(node, family, *split_arguments(items))
+        if self._mentions_variable([*positional, *named.values()]):
+            return None
+        call = FamilyCall(node, family, positional, named)
         return _settled_normal(call) if node.callee.upper() == "N" else call
+
+    def _family_of_density(self, routine: Routine) -> FamilyCall | None:
+        call = routine.of
+        if routine.asks != "density" or routine.at is None:
+            return None
+        if not self._mentions_variable([call.node]):
+            usage = f"{call.family.name}({', '.join(call.family.parameters)})"
+            raise call.node.error(f"a density function takes {self.variables[0]} first; or write {usage}")
+        fixed = not self._mentions_variable(list(call.named.values()))
+        return call if fixed and self._is_variable(routine.at) else None
 
     def _without_variable(self, call: Node) -> Sequence[Node]:
         """The arguments of `Beta(8, 6)`, `Beta(p; 8, 6)` or `Beta(p | 8, 6)`."""
@@ -166,6 +194,10 @@ class _Terms:
         if inner.operators in ([";"], ["|"]) and self._is_variable(inner.children[0]):
             return inner.children[2].series("listing")
         return call.items()
+
+
+def _times(outer: Number, inner: Number) -> Number:
+    return outer if inner == ONE else inner if outer == ONE else Number(outer.value * inner.value)
 
 
 def _settled_normal(call: FamilyCall) -> FamilyCall:

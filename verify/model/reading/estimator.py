@@ -12,13 +12,14 @@ from verify.model.reading.reader import Reader
 from verify.model.statements import EstimatorRun, Quantity
 
 _RULE = ("n", "step", "on", "marginal")
+_NODES = ("n", "on", "marginal")
+_RANDOM = (*_NODES, "rng", "seed")
 # Each method, with the options that it takes.
 METHODS = {
-    "midpoint": _RULE,
-    "trapezoid": _RULE,
-    "simpson": _RULE,
-    "grid": _RULE,
-    "monte_carlo": ("n", "on", "marginal", "rng", "seed"),
+    **dict.fromkeys(("left", "midpoint", "trapezoid", "simpson", "grid"), _RULE),
+    **dict.fromkeys(("gauss_legendre", "tanh_sinh", "golden_section"), _NODES),
+    **dict.fromkeys(("monte_carlo", "antithetic", "stratified", "random_search", "sobol"), _RANDOM),
+    **dict.fromkeys(("importance", "rejection", "metropolis"), _RANDOM),
 }
 _ALIASES = {"trapz": "trapezoid", "trapezoidal": "trapezoid", "trapezium": "trapezoid", "mc": "monte_carlo"}
 _BY_KEY = {name.replace("_", ""): name for name in METHODS} | _ALIASES
@@ -40,8 +41,6 @@ def read_run(call: Node, read_target: Callable[[Node], Quantity], reader: Reader
     if len(positional) != 1 or ("n" in options) == ("step" in options):
         size = "n= or step=" if "step" in METHODS[method] else "n="
         raise call.error(f"{method} takes a quantity and {size}, as in {method}(mean, n=100)")
-    if ("rng" in options) != ("seed" in options):
-        raise call.error("to replay a run, give both rng= (matlab, r or numpy) and seed=")
     return EstimatorRun(
         method,
         read_target(positional[0]),

@@ -129,7 +129,8 @@ def _likelihood_head(text: str, names: dict[str, sp.Symbol], parameters: list[sp
         raise tokens[0].error("give each observed name its own statement")
     (name,) = statement.names
     known = Scope(names).lookup(name)
-    if known in names.values():
+    is_covariate = any(token.text == str(known) != name.partition("_")[0] for token in statement.body)
+    if known in names.values() and not is_covariate:
         name = str(known)
     if names.setdefault(name, symbol(name)) in parameters:
         raise tokens[0].error(f'"{name}" is a parameter; the data stand before the "~" of a likelihood')

@@ -19,7 +19,7 @@ from verify.model.reading.reader import Reader
 from verify.model.statements import Distribution, EstimatorRun, Problem, Quantity
 
 # Letters that books use for a density, as in `f(p | x)`, or for the marginal, as in `m(x)`.
-_DENSITY_LETTERS = ("f", "g", "h", "m", "p", "pi")
+_DENSITY_LETTERS = ("f", "g", "h", "m", "p", "P", "pi")
 _LEVEL_NAMES = ("level", "prob", "q")
 
 
@@ -58,10 +58,10 @@ class QuantityReader:
     def _quantity(self, node: Node) -> Quantity:
         word = node.callee or node.text
         found = quantity_called(word) if node.type in ("call", "NAME") else None
-        if found and not self._is_of_data(node, found[0]):
+        quantity = self._in_book_notation(node)
+        if quantity is None and found and not self._is_of_data(node, found[0]):
             quantity = self._filled(Quantity(*found), node)
-        else:
-            quantity = self._in_book_notation(node) or self._data_formula(node)
+        quantity = quantity or self._data_formula(node)
         if bool(self.problem.integral) != (quantity.name == "integral" and not quantity.prior) and (
             quantity.name != "value"
         ):
@@ -78,10 +78,7 @@ class QuantityReader:
             or len(node.items()) != 1
         ):
             return False
-        meanings = (
-            self.reader.scope.lookup(part.text) for part in node.children[1].walk() if part.type == "NAME"
-        )
-        formulas = [meaning for meaning in meanings if meaning is not None]
+        formulas = self.reader.scope.meanings_in(node.items())
         return any(map(open_lists, formulas)) and not any(f.has(*self.problem.parameters) for f in formulas)
 
     def _data_formula(self, node: Node) -> Quantity:
@@ -107,20 +104,14 @@ class QuantityReader:
     def _in_book_notation(self, node: Node) -> Quantity | None:
         """`p | x` and `f(p | x)` for the posterior, and `m(x)` for the marginal."""
         inner = node.children[1].children[1] if node.callee in _DENSITY_LETTERS else node
-        if inner.type == "clauses" and inner.operators == ["|"]:
-            if inner.children[0].type in ("chain", "logic") and node.callee == "p":
-                return self._filled(Quantity("P"), node)
+        subject = inner.children[0] if inner.operators == ["|"] else inner
+        if subject.type in ("chain", "logic", "listing"):
+            return self._filled(Quantity("P"), node) if node.callee == "p" else None
+        if subject is not inner:
             self._check_given(inner.children[2].series("listing"))
-            return Quantity("posterior", subjects=(self._parameter(inner.children[0]),))
-        if node.callee == "p" and inner.type == "chain":
-            return self._filled(Quantity("P"), node)
-        if (
-            inner is not node
-            and inner.type == "NAME"
-            and self.reader.scope.lookup(inner.text) in self._observed
-        ):
-            return Quantity("marginal") if len(self.problem.likelihood) == 1 else None
-        return None
+            return Quantity("posterior", subjects=(self._parameter(subject),))
+        is_observed = inner is not node and self.reader.scope.lookup(inner.text) in self._observed
+        return Quantity("marginal") if is_observed and len(self.problem.likelihood) == 1 else None
 
     def _filled(self, quantity: Quantity, node: Node) -> Quantity:
         items = list(node.items()) if node.type == "call" else []

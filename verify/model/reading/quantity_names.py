@@ -70,6 +70,8 @@ def quantity_called(word: str) -> tuple[str, bool] | None:
     key = word.lower().replace("_", "")
     if word in ("p", "e", "v"):
         return None
+    if word.upper().endswith("_MAP"):
+        return "mode", False
     if key in _BY_KEY:
         return _BY_KEY[key], False
     if key.startswith("prior"):

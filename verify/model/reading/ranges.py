@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import sympy as sp
 
@@ -12,6 +13,8 @@ from verify.model.measure import WHOLE_LINE, Kind, Span, point
 from verify.model.reading.reader import Reader
 
 _WHOLE_SETS = {"r": WHOLE_LINE, "reals": WHOLE_LINE, "integers": replace(WHOLE_LINE, kind=Kind.INTEGERS)}
+# Comparing every pair of pieces grows with the square of their number.
+_MAX_COMPARED = 100
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 
@@ -32,6 +35,24 @@ def read_spans(nodes: Sequence[Node], variables: Sequence[sp.Symbol], reader: Re
     for index, span in enumerate(found):
         _check(span, variables[index:], nodes[min(index, len(nodes) - 1)])
     return found
+
+
+def refuse_overlap(pieces: Sequence[tuple[Node, tuple[Span, ...]]]) -> None:
+    """Pieces are added up, so two that surely share a stretch, or a whole number, would count it twice."""
+    for (_, earlier), (node, later) in combinations(pieces[:_MAX_COMPARED], 2):
+        if all(map(_share, earlier, later)):
+            raise node.error("this piece overlaps an earlier one; make their ranges meet, or add them with +")
+
+
+def _share(first: Span, second: Span) -> bool:
+    if first.kind is not second.kind or first.kind is Kind.POINT:
+        return False
+    for low, high in ((first, second), (second, first)):
+        gap = high.high - low.low
+        touch = first.kind is Kind.INTEGERS and gap == 0 and not (low.low_open or high.high_open)
+        if not (touch or gap.is_extended_positive):
+            return False
+    return True
 
 
 def _span(node: Node, reader: Reader) -> Span:

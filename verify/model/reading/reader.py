@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Literal
 
 import sympy as sp
-from sympy.core.symbol import Str
 
-from verify.language import held, sizes
+from verify.language import sizes
+from verify.language.calls import WRAPPERS
 from verify.language.errors import CaseError, suggestion
-from verify.language.formulas import WRAPPERS, Formulas
-from verify.language.functions import FamilyQuantile, Indicator
+from verify.language.formulas import Formulas
 from verify.language.nodes import Node
 from verify.language.products import Factor, factors_of
 from verify.language.scope import Scope
 from verify.language.vocabulary import Function
 from verify.model.data import Data
 from verify.model.families import FAMILIES, MULTINOMIAL, Family
-from verify.model.measure import Kind
 from verify.model.reading.family_names import family_called
+from verify.model.reading.probabilities import family_formula
 from verify.model.reading.routines import FamilyCall, Routine, routine_in
 from verify.model.statements import Named, Number
 
 # Which numbers that stand alone are rounded: none (a model), most decimals (`=`), or all (`≈`).
 Rounding = Literal["none", "decimals", "all"]
-# A cdf with no formula is added up from the masses, up to this many.
-_MAX_MASSES = 2000
 
 
 def scope_of(meanings: Mapping[str, sp.Expr], data: Data) -> Scope:
@@ -115,83 +114,17 @@ class Reader(Formulas):
         return self._asked(routine) if routine else super().method(node)
 
     def _asked(self, routine: Routine) -> sp.Expr:
-        named = Reader(self.scope, self.data, component=self.component).named(routine.of)
+        exact = copy(self)
+        exact.rounding = "none"
+        named = exact.named(routine.of)
         node, asks = routine.of.node, routine.asks
         at = self.value(routine.at) if routine.at else sp.S.Half
         if asks == "interval":
             if self.component is None:
                 raise node.error("this gives an interval, and one number is needed")
             asks, at = "quantile", (1 + at) / 2 if self.component else (1 - at) / 2
-        function = Function(lambda point, *arguments: _answer(asks, named.family, point, arguments))
+        function = Function(lambda point, *arguments: family_formula(asks, named.family, point, arguments))
         return self.apply(function, node, at, *named.arguments)
-
-
-def _answer(asks: str, family: Family, at: sp.Expr, arguments: Sequence[sp.Expr]) -> sp.Expr:
-    whole = [arguments[family.parameters.index(name)] for name in family.whole]
-    if sp.false in family.requires(*arguments) or any(a.is_number and not a.is_integer for a in whole):
-        raise CaseError(f"these arguments are out of range for {family.name}({', '.join(family.parameters)})")
-    return _ANSWERS[asks](family, at, arguments)
-
-
-def _density(family: Family, at: sp.Expr, arguments: Sequence[sp.Expr]) -> sp.Expr:
-    support = family.support(*arguments)
-    inside = support.contains(at)
-    if inside is sp.false or (support.kind is Kind.INTEGERS and at.is_number and not at.is_integer):
-        return sp.S.Zero
-    return Indicator(inside) * family.density(at, *arguments)
-
-
-def _mass(family: Family, at: sp.Expr, arguments: Sequence[sp.Expr], *, upper: bool) -> sp.Expr:
-    """P(X <= at), or P(X > at) if `upper`."""
-    support = family.support(*arguments)
-    if support.kind is Kind.INTEGERS and at.is_number:
-        at = sp.floor(at)
-    below = sp.false if support.low == -sp.oo and at != -sp.oo else at < support.low
-    above = sp.false if support.high == sp.oo and at != sp.oo else at >= support.high
-    if at == -sp.oo or (at == support.low and support.kind is Kind.CONTINUOUS):
-        below = sp.true
-    inside = Indicator(sp.And(~below, ~above))
-    outside = Indicator(below if upper else above)
-    if inside == 0:
-        return outside
-    same, other = (family.tail, family.cdf) if upper else (family.cdf, family.tail)
-    if same or other:
-        return outside + inside * (same(at, *arguments) if same else 1 - other(at, *arguments))  # type: ignore[misc]
-    if not ((count := at - support.low).is_Integer and count < _MAX_MASSES):
-        raise CaseError(f"the cdf of {family.name} is known only at a number, and up to {_MAX_MASSES} terms")
-    cdf = held.cancel_constants(
-        sp.Add(*(family.density(support.low + k, *arguments) for k in range(count + 1)))
-    )
-    return outside + inside * (1 - cdf if upper else cdf)
-
-
-def _quantile(family: Family, level: sp.Expr, arguments: Sequence[sp.Expr]) -> sp.Expr:
-    if sp.And(level >= 0, level <= 1) is sp.false:
-        raise CaseError("the level of a quantile must be between 0 and 1")
-    if level in (0, 1):
-        support = family.support(*arguments)
-        return support.high if level else support.low
-    return FamilyQuantile(Str(family.name), level, *arguments)
-
-
-def _moment(family: Family, arguments: Sequence[sp.Expr], index: int) -> sp.Expr:
-    if family.moments is None:
-        raise CaseError(f"the moments of {family.name} cannot be asked for by name; write the formula")
-    return family.moments(*arguments)[index]
-
-
-_ANSWERS: dict[str, Callable[[Family, sp.Expr, Sequence[sp.Expr]], sp.Expr]] = {
-    "density": _density,
-    "log_density": lambda *given: sp.log(_density(*given)),
-    "cdf": lambda *given: _mass(*given, upper=False),
-    "tail": lambda *given: _mass(*given, upper=True),
-    "quantile": _quantile,
-    "median": _quantile,
-    "upper_quantile": lambda family, level, arguments: _quantile(family, 1 - level, arguments),
-    "mean": lambda family, _, arguments: _moment(family, arguments, 0),
-    "variance": lambda family, _, arguments: _moment(family, arguments, 1),
-    "sd": lambda family, _, arguments: held.power(_moment(family, arguments, 1), sp.S.Half),
-}
 
 
 def _parameter(family: Family, name: str) -> str:
@@ -201,7 +134,9 @@ def _parameter(family: Family, name: str) -> str:
 def _lower(name: str, family: Family) -> str:
     """The family's own spelling of an argument's name."""
     usual = {"sigma2": "var", "std": "sd", "stdev": "sd", "prec": "precision", "lam": "lambda"}
-    spelling = usual.get(name.lower(), name.lower())
+    # The posterior's own arguments often carry a mark, as in `mu_n` or `alpha_post`.
+    bare = re.sub("_(n|0|1|post|new)", "", name.lower())
+    spelling = usual.get(bare, bare)
     return spelling if _parameter(family, spelling) in family.parameters else name
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from verify.language.nodes import Node
-from verify.model.families import FAMILIES, MULTINOMIAL, POINT, Family
+from verify.model.families import MULTINOMIAL, POINT, Family
 from verify.model.reading.family_names import family_called
 
 # Argument lists that differ from the family's own, as `name` or `name=default`. A name after `:` is ours.
@@ -127,6 +127,15 @@ def routine_in(node: Node) -> Routine | None:
     return _routine(node, asks, family, positional, named, signature)
 
 
+def frozen_family(node: Node) -> FamilyCall | None:
+    """`stats.gamma(8, scale=2)`, whose arguments are SciPy's and not the family's own."""
+    if not re.match(r"(scipy\.)?(stats|st|ss|sps)\.", node.children[0].written):
+        return None
+    if node.callee not in _SCIPY:
+        raise node.error(f"SciPy's {node.callee} is not read; write the family by its own name")
+    return _routine(node, "mean", family_called(node.callee), *node.arguments(), _SCIPY[node.callee]).of
+
+
 def _scipy(node: Node) -> Routine | None:
     owner, method, _ = node.children
     name = owner.callee or owner.text
@@ -159,7 +168,7 @@ def _routine(
     named: dict[str, Node],
     signature: str,
 ) -> Routine:
-    family = family or FAMILIES["Normal"]
+    assert family is not None, "every name in the tables above is a family's"
     at = None
     if asks not in _NEEDS_NO_POINT:
         if not positional:

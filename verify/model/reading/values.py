@@ -11,8 +11,8 @@ from fractions import Fraction
 
 import sympy as sp
 
+from verify.language.calls import vector_items
 from verify.language.errors import CaseError
-from verify.language.formulas import vector_items
 from verify.language.lists import ListName
 from verify.language.nodes import Node
 from verify.language.scope import Scope
@@ -95,8 +95,7 @@ def read_data(
 def _in_order_of_use(formulas: Mapping[str, Node], scope: Scope) -> list[str]:
     uses = {}
     for name, tree in formulas.items():
-        meanings = (scope.lookup(node.text) for node in tree.walk() if node.type == "NAME")
-        used = {str(symbol) for meaning in meanings if meaning is not None for symbol in meaning.free_symbols}
+        used = {str(symbol) for meaning in scope.meanings_in([tree]) for symbol in meaning.free_symbols}
         uses[name] = sorted(used & formulas.keys())
     try:
         return list(graphlib.TopologicalSorter(uses).static_order())

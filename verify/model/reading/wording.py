@@ -121,7 +121,7 @@ class Wording:
         weight = self.number(term.weight)
         if term.weight.value.is_Add:
             weight = f"({weight})"
-        if not is_family and (term.shape.is_Add or not shape[0].isalpha() and shape[0] != "("):
+        if not is_family and (term.shape.is_Add or (not shape[0].isalpha() and shape[0] != "(")):
             shape = f"({shape})"
         return weight + (r"\," if self.typeset else " ") + shape
 
