@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from verify.files.case import spec_from
-from verify.judge.comparison import compare
+from verify.judge.comparison.table import compare
 from verify.judge.loading import solver_for
 from verify.language.errors import CaseError
 

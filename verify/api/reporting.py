@@ -52,22 +52,13 @@ class Report:
         case = self._case
         model = model_blocks(case.run("verify.judge.loading:model_as_read"))
         source = [doc.Paragraph(doc.Styled(f"Source: {case.spec.source}", doc.Style.FAINT))]
-        outline: Outline = case.run("verify.report.outline:outline")
         blocks = [
             *section("Model", [*model, *(source if case.spec.source else ())]),
             *section("Verdicts", self._part("the verdicts", self._verdicts)),
             *section("Answer key", self._part("the answer key", self._key)),
-            *section(
-                "Derivation",
-                self._each("the derivation of {}", outline.derived, partial(self._derivation, outline)),
-            ),
-            *section(
-                "Plots", self._each("the {} plot", list(outline.plots), partial(self._plot, outline, images))
-            ),
-            *section(
-                "Numerical methods",
-                self._each("the tables for {}", outline.estimated, partial(self._tables, images)),
-            ),
+            *section("Derivation", self._part("the derivation", self._derivation)),
+            *section("Plots", self._part("the plots", partial(self._plots, images))),
+            *section("Numerical methods", self._part("the tables", partial(self._tables, images))),
         ]
         return doc.Document(blocks, case.spec.title or (case.path.stem if case.path else "Report"))
 
@@ -75,7 +66,7 @@ class Report:
         return [block for name in names for block in self._part(what.format(name), partial(make, name))]
 
     def _part(self, what: str, make: Callable[[], Blocks]) -> Blocks:
-        """A `CaseError` here says that the part does not apply, as a cdf does not to an improper posterior."""
+        """A `CaseError` here says that the part does not apply to this case, which is no failure."""
         try:
             return make()
         except (CaseError, DeadlineError, FaultError) as error:
@@ -95,14 +86,24 @@ class Report:
     def _key(self) -> Blocks:
         return key_blocks(self._case.solve(digits=_DIGITS).answers)
 
-    def _derivation(self, outline: Outline, quantity: str) -> Blocks:
-        return []
+    def _derivation(self) -> Blocks:
+        blocks: Blocks = self._case.run("verify.report.derivation:derivation_blocks", (), level=1)
+        return blocks
 
-    def _plot(self, outline: Outline, images: str, kind: str) -> Blocks:
-        data = self._case.run("verify.report.plots.case:plot_file", kind, images, titled=False)
-        return [doc.Figure(f"{kind}.{images}", data, outline.plots[kind], outline.plots[kind])]
+    def _plots(self, images: str) -> Blocks:
+        captions: dict[str, str] = self._case.run("verify.report.plots.case:captions")
 
-    def _tables(self, images: str, quantity: str) -> Blocks:
+        def figure(kind: str) -> Blocks:
+            data = self._case.run("verify.report.plots.case:plot_file", kind, images, titled=False)
+            return [doc.Figure(f"{kind}.{images}", data, captions[kind], captions[kind])]
+
+        return self._each("the {} plot", list(captions), figure)
+
+    def _tables(self, images: str) -> Blocks:
+        outline: Outline = self._case.run("verify.report.outline:outline")
+        return self._each("the tables for {}", outline.estimated, partial(self._convergence, images))
+
+    def _convergence(self, images: str, quantity: str) -> Blocks:
         result = self._case.converge(quantity).record
         blocks = [doc.Heading(f"Estimates of the {quantity}"), *convergence_blocks(result, level=2)]
         return [*blocks, *self._part(f"the error plot for {quantity}", partial(_error_plot, result, images))]

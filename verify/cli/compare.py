@@ -74,7 +74,7 @@ def compare(
     case, others = Case.of(specs[0], timeout=timeout), tuple(specs[1:])
     seconds = timeout * len(specs) * (1 + conjugate)
     comparison = case.run(
-        "verify.judge.comparison:compare", others, conjugate=conjugate, digits=digits, timeout=seconds
+        "verify.judge.comparison.table:compare", others, conjugate=conjugate, digits=digits, timeout=seconds
     )
     if format in _RECORDS:
         sys.stdout.buffer.write(_RECORDS[format](comparison).encode())

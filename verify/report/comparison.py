@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from verify.judge.comparison_records import Compared, Comparison, ParameterComparison
+from verify.judge.comparison.records import Compared, Comparison, ParameterComparison
 from verify.report import document as doc
 from verify.report.spreadsheet import csv_text
 

@@ -1,15 +1,16 @@
-"""Which derivations, plots and tables suit a case's report."""
+"""Which derivations and tables suit a case's report."""
 
 from __future__ import annotations
 
 from verify.judge.solver import Solver
 from verify.report.page import Outline
-from verify.report.plots.case import KINDS, kinds_for
 
 
 def outline(solver: Solver) -> Outline:
     problem = solver.problem
     numeric = not solver.model.joint.free_names
+    derived: tuple[str, ...]
+    estimated: tuple[str, ...]
     if problem.integral:
         derived = estimated = ("integral",)
     else:
@@ -18,6 +19,4 @@ def outline(solver: Solver) -> Outline:
         means = ("mean",) if alone else tuple(f"mean({name})" for name in problem.parameters)
         derived = (*of_the_model, *(("posterior", "mode") if alone else ()), *means)
         estimated = ("mode", means[0])
-    general = () if problem.integral else tuple(map(str, (*solver.data.scalars, *solver.data.lists)))
-    plots = {name: KINDS[name].caption for name in kinds_for(solver.model)}
-    return Outline(derived, general, plots if numeric else {}, estimated if numeric else ())
+    return Outline(derived, estimated if numeric else ())

@@ -34,11 +34,9 @@ _FORMATS = {
 
 @dataclass(frozen=True)
 class Outline:
-    """What a case's report should hold. `general` names stay symbols in the derivations, if they can."""
+    """The quantities that a case's report derives, and those for which it has convergence tables."""
 
     derived: tuple[str, ...]
-    general: tuple[str, ...]
-    plots: dict[str, str]
     estimated: tuple[str, ...]
 
 

@@ -1,1 +1,1 @@
-"""Plots, drawn with Matplotlib from the plain data of `judge.curves`."""
+"""Plots, drawn with Matplotlib from the plain data of `judge.curves.case`."""

@@ -12,9 +12,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from verify.judge.curves import INTERVAL, Curves, Marks, Pair, Panel, observations
-from verify.judge.curves_grid import Array
-from verify.judge.curves_survey import View
+from verify.judge.curves.case import INTERVAL, Curves, Marks, Pair, Panel, observations
+from verify.judge.curves.grid import Array
+from verify.judge.curves.survey import View
 from verify.language.errors import CaseError, suggestion
 from verify.model.measure import Kind
 from verify.report.plots.canvas import COLOURS, GREY, image, literal
@@ -202,13 +202,14 @@ KINDS = {
 }
 
 
-def kinds_for(model: Model) -> list[str]:
-    return [name for name, kind in KINDS.items() if kind.suits(model)]
+def captions(solver: Solver) -> dict[str, str]:
+    """The kinds of plot that suit a case."""
+    return {name: kind.caption for name, kind in KINDS.items() if kind.suits(solver.model)}
 
 
 def plot_file(solver: Solver, kind: str = "posterior", format: str = "png", *, titled: bool = True) -> bytes:
     """A plain integral shows its integrand in place of a posterior."""
-    suitable = kinds_for(solver.model)
+    suitable = list(captions(solver))
     kind = suitable[0] if kind == "posterior" else kind
     if kind not in suitable:
         hint = suggestion(kind, suitable) or f"; choose from {', '.join(suitable)}"

@@ -9,8 +9,8 @@ import sympy as sp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from verify.judge.comparison import Column, lineup
-from verify.judge.curves_survey import View
+from verify.judge.comparison.table import Column, lineup
+from verify.judge.curves.survey import View
 from verify.judge.solver import Solver
 from verify.model.reading.describe import describe
 from verify.model.spec import CaseSpec

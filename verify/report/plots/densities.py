@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from verify.judge.curves_grid import Array, Layer, Marginal
-from verify.judge.curves_survey import Trace, View
+from verify.judge.curves.grid import Array, Layer, Marginal
+from verify.judge.curves.survey import Trace, View
 from verify.model.measure import Kind
 
 # More whole numbers than this in view are drawn as a line.
@@ -49,7 +49,7 @@ class DensityPlot:
     def draw(self, items: Sequence[Drawn], *, shapes_only: bool = False, leading: int = 1) -> None:
         """The `leading` traces are shown whole; the others may run off the top if they are much taller."""
         tops = [self._top(item.trace) for item in items]
-        ceiling = 1.0 if shapes_only else max(tops[:leading]) or 1.0
+        ceiling = max(tops[:leading]) or 1.0 if items[0].trace.normalised and not shapes_only else 1.0
         stems_lead = all(map(self._as_stems, items[0].trace.marginal.layers))
         reached = ceiling
         for item, top in zip(items, tops, strict=True):

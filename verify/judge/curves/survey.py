@@ -12,13 +12,13 @@ import mpmath
 import numpy as np
 import sympy as sp
 
-from verify.judge.curves_grid import Array, Block, Layer, Marginal, marginal, tabulate
+from verify.judge.curves.grid import Array, Block, Layer, Marginal, marginal, place_of, tabulate
 from verify.judge.numbers import as_ball, as_mpf
+from verify.language.errors import UnsupportedError
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence
 from verify.model.landscape import Landscape, landscape
 from verify.model.measure import Kind, Measure
-from verify.model.numeric.formula import constant
-from verify.model.tasks import Integral, Quantile
+from verify.model.tasks import Integral, MarginalDensity, Quantile, Task
 
 if TYPE_CHECKING:
     from verify.judge.solver import Solver
@@ -36,6 +36,9 @@ _CELLS = {1: 1200, 2: 260, 3: 84}
 _GROWTH = {1: 1.04, 2: 1.25, 3: 1.6}
 # How far the cells reach, outwards in views and inwards in parts of a view, by the number of variables.
 _REACH = {1: 1e12, 2: 1e4, 3: 1e3}
+# The second differences of a smooth peak add up to under half of its height.
+_RIPPLES = 1.0
+_SLOW_POINTS = 20
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,12 @@ def as_float(evidence: Evidence) -> float:
     return float(as_mpf(as_ball(evidence))) if isinstance(evidence, Enclosure | Estimate) else math.nan
 
 
+def _log_of(evidence: Evidence | None) -> float:
+    return (
+        float(abs(as_ball(evidence)).mid().log()) if isinstance(evidence, Enclosure | Estimate) else math.nan
+    )
+
+
 class Survey:
     """A measure without free names. Where it has no finite mass, its heights have no natural scale."""
 
@@ -95,7 +104,7 @@ class Survey:
 
     @cached_property
     def total(self) -> Evidence | None:
-        return self.solver.solve_reference(Integral(self.measure), self._digits) if self._normalised else None
+        return self.solve(Integral(self.measure)) if self._normalised else None
 
     @property
     def proper(self) -> bool:
@@ -120,17 +129,20 @@ class Survey:
             return [self.quantile(variable, sp.S.Half) for variable in self.measure.variables]
         return [float(self.landscape.highest.location)] if self.landscape.highest else None
 
+    def solve(self, task: Task) -> Evidence:
+        return self.solver.evaluated(self.solver.solve_reference(task, self._digits), self._digits)
+
     def quantile(self, variable: sp.Symbol, level: sp.Rational) -> float:
         if (variable, level) not in self._quantiles:
-            found = self.solver.solve_reference(Quantile(self.measure, variable, level), self._digits)
+            found = self.solve(Quantile(self.measure, variable, level))
             self._quantiles[variable, level] = as_float(found)
         return self._quantiles[variable, level]
 
     def support(self, variable: sp.Symbol) -> View:
         index = self.measure.variables.index(variable)
         spans = [piece.spans[index] for piece in self.measure.pieces]
-        lows = (float(constant(span.low)) if span.low.is_number else -math.inf for span in spans)
-        highs = (float(constant(span.high)) if span.high.is_number else math.inf for span in spans)
+        lows = (place_of(span.low) if span.low.is_number else -math.inf for span in spans)
+        highs = (place_of(span.high) if span.high.is_number else math.inf for span in spans)
         return View(min(lows), max(highs))
 
     def view(self, variable: sp.Symbol) -> View:
@@ -157,8 +169,8 @@ class Survey:
     def blocks(self, *views: View) -> list[Block]:
         """The density, normalised if it can be. Further `views` are for a measure of one variable."""
         knots = [self.knots(variable, *views) for variable in self.measure.variables]
-        if self.landscape and isinstance(self.total, Enclosure | Estimate):
-            return tabulate(self.measure, knots, self.centre, float(mpmath.ln(as_mpf(as_ball(self.total)))))
+        if self.landscape and self.proper:
+            return tabulate(self.measure, knots, self.centre, _log_of(self.total))
         blocks = tabulate(self.measure, knots, self.centre)
         # Dividing by the grid's own sum cancels most of a coarse grid's error.
         total = sum(block.masses.sum() for block in blocks) if self.proper else 1.0
@@ -166,7 +178,8 @@ class Survey:
 
     def marginal(self, variable: sp.Symbol, *views: View) -> Marginal:
         if self.landscape is None:
-            return marginal(self.joint_blocks, self.measure.variables.index(variable))
+            summed = marginal(self.joint_blocks, self.measure.variables.index(variable))
+            return Marginal(tuple(self._without_ripples(layer, variable) for layer in summed.layers))
         return Marginal(tuple(map(self._with_poles, marginal(self.blocks(*views), 0).layers)))
 
     def trace(self, variable: sp.Symbol, *views: View) -> Trace:
@@ -216,7 +229,7 @@ class Survey:
 
     @property
     def _poles(self) -> list[float]:
-        return [float(constant(pole.at)) for pole in self.landscape.poles] if self.landscape else []
+        return [place_of(pole.at) for pole in self.landscape.poles] if self.landscape else []
 
     @property
     def _bulk(self) -> list[float]:
@@ -233,12 +246,38 @@ class Survey:
             if peak.width:
                 yield float(peak.location), float(peak.width) / 8
 
+    def _without_ripples(self, layer: Layer, variable: sp.Symbol) -> Layer:
+        """A ridge that is thinner than the cells makes ripples; then the solver's slower integrals are used."""
+        view, nodes = self.view(variable), layer.cells.nodes
+        shown = (view.low <= nodes) & (nodes <= view.high)
+        heights = layer.heights[shown]
+        if (
+            layer.cells.kind is not Kind.CONTINUOUS
+            or np.abs(np.diff(heights, 2)).sum() < _RIPPLES * heights.max()
+        ):
+            return layer
+        from scipy.interpolate import Akima1DInterpolator
+
+        places = np.linspace(view.low, view.high, _SLOW_POINTS + 2)[1:-1]
+        logs = np.array([self._log_density(variable, place) for place in places])
+        known = np.isfinite(logs)
+        if known.sum() < _SLOW_POINTS / 2:
+            raise UnsupportedError(f"the density of {variable} could not be resolved for drawing")
+        smooth = Akima1DInterpolator(places[known], logs[known])(nodes[shown], extrapolate=True)
+        heights = np.zeros(len(nodes))
+        heights[shown] = np.exp(smooth)
+        return replace(layer, heights=heights)
+
+    def _log_density(self, variable: sp.Symbol, place: float) -> float:
+        task = MarginalDensity(self.measure, variable, sp.Rational(f"{place:.12g}"))
+        return _log_of(self.solve(task)) - _log_of(self.total)
+
     def _with_poles(self, layer: Layer) -> Layer:
         """Beside a pole like distance^a, a cell's mean height is 2^a/(a + 1) times that at its middle."""
         heights = layer.heights.copy()
         for pole in self.landscape.poles if self.landscape and layer.cells.kind is Kind.CONTINUOUS else ():
             order = float(pole.order)
-            index = int(np.abs(layer.cells.edges - float(constant(pole.at))).argmin()) - (pole.side < 0)
+            index = int(np.abs(layer.cells.edges - place_of(pole.at)).argmin()) - (pole.side < 0)
             if order > -1 and 0 <= index < len(heights):
                 heights[index] *= 2**order / (order + 1)
         return replace(layer, heights=heights)

@@ -9,13 +9,16 @@ from functools import reduce
 
 import numpy as np
 import sympy as sp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from verify.estimators.compiler import compile_log_density
-from verify.model.measure import Kind, Measure, Piece, Span, point
+from verify.model.measure import Kind, Measure, Piece
 from verify.model.numeric.formula import constant
 
 Array = NDArray[np.float64]
+
+# Enough to round to the same float as the compiled density does, or a point mass would be missed.
+_BITS = 128
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Layer:
     def masses(self) -> Array:
         return self.heights * self.cells.sizes
 
-    def cdf(self, x: ArrayLike) -> Array:
+    def cdf(self, x: Array) -> Array:
         totals = np.concatenate([[0.0], np.cumsum(self.masses)])
         if self.cells.kind is Kind.POINT:
             return np.asarray(totals[np.searchsorted(self.cells.nodes, x, side="right")])
@@ -63,7 +66,7 @@ class Layer:
 class Marginal:
     layers: tuple[Layer, ...]
 
-    def cdf(self, x: ArrayLike) -> Array:
+    def cdf(self, x: Array) -> Array:
         return np.asarray(sum(layer.cdf(x) for layer in self.layers))
 
     @property
@@ -114,9 +117,7 @@ def log_tables(
     """The log heights for each mix of kinds; -inf where floats cannot hold them."""
     groups: dict[tuple[Kind, ...], list[Piece]] = defaultdict(list)
     for piece in measure.pieces:
-        groups[tuple(span.kind for span in piece.spans)].append(
-            Piece(piece.density, tuple(map(_on_a_float, piece.spans)))
-        )
+        groups[tuple(span.kind for span in piece.spans)].append(piece)
     tables = []
     for kinds, pieces in groups.items():
         axes = tuple(
@@ -138,15 +139,14 @@ def marginal(blocks: Sequence[Block], index: int) -> Marginal:
     return Marginal(tuple(layers.values()))
 
 
-def _on_a_float(span: Span) -> Span:
-    """A point moves to the float that stands for it, which would otherwise just miss it."""
-    fixed = span.kind is Kind.POINT and span.low.is_number
-    return point(sp.Rational(float(constant(span.low)))) if fixed else span
+def place_of(formula: sp.Expr) -> float:
+    """The nearest float to a constant, which may be infinite."""
+    return float(constant(formula, _BITS))
 
 
 def _points(measure: Measure, index: int) -> Array:
     spans = (piece.spans[index] for piece in measure.pieces)
-    return np.unique([float(constant(s.low)) for s in spans if s.kind is Kind.POINT and s.low.is_number])
+    return np.unique([place_of(s.low) for s in spans if s.kind is Kind.POINT and s.low.is_number])
 
 
 def _volumes(axes: Sequence[Cells]) -> Array:

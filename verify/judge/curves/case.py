@@ -12,8 +12,8 @@ import numpy as np
 import sympy as sp
 
 from verify.estimators.compiler import compile_formula, density_formula
-from verify.judge.curves_grid import Array, Block, Cells, log_tables
-from verify.judge.curves_survey import Survey, Trace, View, as_float
+from verify.judge.curves.grid import Array, Block, Cells, log_tables
+from verify.judge.curves.survey import Survey, Trace, View, as_float
 from verify.language.errors import CaseError, UnsupportedError
 from verify.model.budget import within
 from verify.model.evidence import Evidence, Region, Unknown

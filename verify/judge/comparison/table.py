@@ -1,4 +1,4 @@
-"""Several posteriors side by side."""
+"""The table of a comparison: its cases, their quantities and the differences."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from string import ascii_uppercase
 import sympy as sp
 from flint import arb, ctx
 
-from verify.judge.comparison_conjugate import conjugate_of
-from verify.judge.comparison_gap import Side, largest_gap
-from verify.judge.comparison_records import UNKNOWN, Compared, Comparison, Entry, Gap, ParameterComparison
-from verify.judge.curves import Curves
-from verify.judge.curves_survey import View
+from verify.judge.comparison.conjugate import conjugate_of
+from verify.judge.comparison.gap import Side, largest_gap
+from verify.judge.comparison.records import UNKNOWN, Compared, Comparison, Entry, Gap, ParameterComparison
+from verify.judge.curves.case import Curves
+from verify.judge.curves.survey import View
 from verify.judge.loading import model_as_read, solver_for
 from verify.judge.numbers import as_ball, bits_for, digits_text
 from verify.judge.solver import Solver

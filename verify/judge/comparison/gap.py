@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from verify.judge.curves_survey import Survey, as_float
+from verify.judge.curves.survey import Survey, as_float
 from verify.judge.numbers import as_ball, rounded
 from verify.model.evidence import Enclosure, Estimate
 from verify.model.statements import Quantity
@@ -39,9 +39,7 @@ class Side:
         return as_float(self.survey.solver.reference(quantity, _DIGITS))
 
     def quantile(self, level: sp.Rational) -> sp.Rational:
-        found = self.survey.solver.solve_reference(
-            Quantile(self.survey.measure, self.variable, level), _DIGITS
-        )
+        found = self.survey.solve(Quantile(self.survey.measure, self.variable, level))
         return rounded(as_ball(found), _DIGITS) if isinstance(found, Enclosure | Estimate) else sp.S.Zero
 
 

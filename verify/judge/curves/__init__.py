@@ -1,0 +1,1 @@
+"""What plots show: measures tabulated in floats, on ranges that follow the mass."""
