@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import sympy as sp
 from flint import arb
@@ -15,7 +14,7 @@ from verify.enclosure.masses import mass, pieces_of
 from verify.enclosure.profiles import Atom, density_near, heaviest_first, ranks, stretches
 from verify.enclosure.roots import crossing
 from verify.model.balls import ball, position_of
-from verify.model.balls_functions import ZERO
+from verify.model.balls_functions import ONE, ZERO
 from verify.model.evidence import Enclosure, Exact, Region, Value
 from verify.model.measure import Kind, Measure, Span
 
@@ -61,6 +60,10 @@ def _position(edge: Edge) -> arb:
     return edge.location if isinstance(edge, Crossing) else position_of(edge)
 
 
+def _exactly_near(edge: Edge) -> sp.Expr:
+    return exact_middle(edge.location) if isinstance(edge, Crossing) else edge
+
+
 def _with_points(parts: list[_Part], places: list[sp.Expr]) -> list[_Part]:
     alone = []
     for place in places:
@@ -88,27 +91,23 @@ def _highest_density(measure: Measure, wanted: arb, bits: int, guessed_ends: lis
         measure.variables, tuple(p for p in pieces_of(measure) if p.span.kind is Kind.CONTINUOUS)
     )
 
-    @lru_cache(maxsize=1)
-    def parts_at(height: arb) -> list[_Part]:
-        return at_least(density, height)
-
-    def crossings(height: arb) -> list[Crossing]:
-        return [edge for part in parts_at(height) for edge in part if isinstance(edge, Crossing)]
+    crossings: list[Crossing] = []
 
     def shortfall(height: arb) -> arb:
-        spans = (
-            Span(*(exact_middle(e.location) if isinstance(e, Crossing) else e for e in part))
-            for part in parts_at(height)
-        )
-        slack = sum((c.stretch.curve.over(c.location) * c.location.rad() for c in crossings(height)), ZERO)
-        return wanted - sum((mass(smooth, bits, span) for span in spans), ZERO) + slack * arb(0, 1)
+        parts = at_least(density, height)
+        crossings[:] = [edge for part in parts for edge in part if isinstance(edge, Crossing)]
+        inside = sum((mass(smooth, bits, Span(*map(_exactly_near, part))) for part in parts), ZERO)
+        slack = sum((c.stretch.curve.over(c.location) * c.location.rad() for c in crossings), ZERO)
+        return wanted - inside + slack * arb(0, 1)
 
-    def slope(height: arb) -> arb:
-        return sum((1 / abs(c.stretch.curve.log_slope.at(c.location.mid())) for c in crossings(height)), ZERO)
+    def slope() -> arb:
+        """At the height last tried."""
+        return sum((1 / abs(c.stretch.curve.log_slope.at(c.location.mid())) for c in crossings), ZERO)
 
     heights = [height for end in guessed_ends if (height := density_near(measure, end, bits)) > 0]
-    start = min(heights, key=arb.mid, default=wanted / 7)
-    cut = crossing(shortfall, slope, ZERO, arb.pos_inf(), start, bits)
+    # The search tries round multiples of this unit. Dividing by pi keeps them off the heights of peaks.
+    unit = min(heights, key=arb.mid, default=wanted / arb.pi()).mid()
+    cut = unit * crossing(lambda u: shortfall(u * unit), lambda _: unit * slope(), ZERO, arb.pos_inf(), ONE, bits)
     if not cut > 0:
         raise NoEnclosureError("the height of the hpd cut could not be bracketed")
     return at_least(density, cut)

@@ -60,7 +60,7 @@ def crossing(function: Function, slope: Function, low: arb, high: arb, start: ar
     """
     bracket, unit = _Bracket(function, low, high), arb(2) ** -bits
     x = start.mid() if start is not None and bracket.holds(start) else midway(low, high)
-    last_step = arb.pos_inf()
+    last_step = ONE if x.is_zero() else 4 * abs(x)
     for _ in range(2 * bits):
         if not bracket.holds(x) or bracket.high - bracket.low < abs(x) * unit:
             break
@@ -72,7 +72,8 @@ def crossing(function: Function, slope: Function, low: arb, high: arb, start: ar
         if value.contains(0) or abs(step) < abs(x) * unit ** (2 / 3):
             reach = (4 * step.rad()).max(abs(x) * unit if not x.is_zero() else unit * unit)
             bracket.close_on((x - step).mid(), reach)
-            break
+            if value.contains(0) or bracket.high - bracket.low < _WIDENING * reach:
+                break
         newton = (x - step).mid()
         is_converging = bracket.holds(newton) and 2 * abs(step.mid()) < last_step
         following = newton if is_converging else midway(bracket.low, bracket.high)
