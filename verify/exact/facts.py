@@ -157,11 +157,11 @@ class Facts:
         if expression.is_infinite:
             return self.order(expression, sp.S.Zero) if expression in (sp.oo, -sp.oo) else ANY
         possible = self._by_structure(expression)
-        if len(possible) > 1 and expression.is_number:
+        if len(possible) > 1 and not expression.free_symbols:
             return _constant_signs(expression) & possible or ANY
         if len(possible) > 1:
             possible = self._excluding(expression, possible, self._relevant(expression))
-        for narrow in (self._by_factoring, self._by_elements, self._by_discriminant, self._by_products):
+        for narrow in (self._by_brackets, self._by_factoring, self._by_elements, self._by_discriminant, self._by_products):
             if len(possible) > 1 and expression.is_Add:
                 possible = narrow(expression, possible)
         if len(possible) > 1 and (expression in self._nonzero or -expression in self._nonzero):
@@ -193,6 +193,14 @@ class Facts:
         """The signs of a negative number's power. Its roots are not real, and so do not count."""
         return POSITIVE if exponent.is_Rational or self.is_integer(exponent / 2) else NONZERO
 
+    def _by_brackets(self, expression: sp.Expr, possible: Signs) -> Signs:
+        """A term such as n (m - y)^2 has a plain sign that multiplying out would hide."""
+        is_plain = {term: term.has(sp.Add) and not self.signs(term) >= NONZERO for term in expression.args}
+        plain, rest = sp.sift(expression.args, is_plain.get, binary=True)
+        if not plain or len(rest) < 2:
+            return possible
+        return possible & reduce(of_sum, map(self.signs, plain), self.signs(sp.Add(*rest)))
+
     def _by_factoring(self, expression: sp.Expr, possible: Signs) -> Signs:
         numerator, denominator = expression.as_numer_denom()
         if denominator.free_symbols:
@@ -208,7 +216,10 @@ class Facts:
 
     def _by_elements(self, expression: sp.Expr, possible: Signs) -> Signs:
         """Sums over one list add up to the sum of a single formula, whose sign may be plain."""
-        parts = as_one_total(expression)
+        logs = (node for node in expression.atoms(sp.log) if isinstance(node.args[0], Product))
+        factors = {node: node.args[0].args[0] for node in logs}
+        totals = {node: Total(sp.log(each)) for node, each in factors.items() if self.is_positive(each)}
+        parts = as_one_total(expression.xreplace(totals))
         return (
             possible
             if parts is None
@@ -220,7 +231,7 @@ class Facts:
         for square, linear, constant in certificates.quadratics(polynomial(expression)):
             if len(leading := self.signs(square)) == 1 and leading != ZERO:
                 gap = self.signs(4 * square * constant - linear**2)
-                return possible & (of_product(leading, gap) if gap <= NONNEGATIVE else ANY)
+                return possible & (of_product(leading, gap | POSITIVE) if gap <= NONNEGATIVE else ANY)
         return possible
 
     def _by_products(self, expression: sp.Expr, possible: Signs) -> Signs:
@@ -261,7 +272,7 @@ class Facts:
     def _about(self, atom: sp.Expr) -> list[Inequality]:
         if atom not in self._lemmas:
             lemmas = [*lemma(atom, self._by_structure(atom)), *bounds(atom, self.signs)]
-            if atom.is_number:
+            if not atom.free_symbols:
                 lemmas = list(_constant_bounds(atom))
             self._lemmas[atom] = self._inequalities(lemmas)
         return self._lemmas[atom]
@@ -386,7 +397,7 @@ def _is_plain(condition: sp.Basic) -> bool:
         return False
     terms = polynomial(condition.lhs - condition.rhs)
     is_product = len(terms) == 1 and degree(terms) > 1
-    return not is_product and all(atom.is_Symbol or atom.is_number for atom in atoms(terms))
+    return not is_product and all(isinstance(atom, sp.Symbol | Length) or atom.is_number for atom in atoms(terms))
 
 
 def _constant_signs(constant: sp.Expr) -> Signs:
