@@ -12,6 +12,7 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.kernel import Range
+from verify.exact.polynomials import is_natural
 from verify.language import held
 from verify.language.functions import Indicator
 from verify.language.lists import Aggregate
@@ -28,6 +29,9 @@ _NOT_ANALYTIC = (
     sp.Min,
     sp.Max,
     sp.Piecewise,
+    sp.tan,
+    sp.cot,
+    sp.acot,
     RowSum,
     Aggregate,
 )
@@ -41,7 +45,13 @@ class Cell:
     @property
     def is_analytic(self) -> bool:
         """Then a derivative tells all about its shape, and it is zero on no stretch."""
-        return not any(node.has(self.range.t) for node in self.density.atoms(*_NOT_ANALYTIC))
+        t = self.range.t
+        if any(node.has(t) for node in self.density.atoms(*_NOT_ANALYTIC)):
+            return False
+        # atan(1/t) jumps at 0, though its derivative shows nothing there.
+        inner = (power for node in self.density.atoms(sp.Function) for power in node.atoms(sp.Pow))
+        divisors = {power.base for power in inner if power.base.has(t) and not is_natural(power.exp)}
+        return all(map(self.range.inside.is_nonzero, divisors))
 
 
 def range_of(piece: Piece, t: sp.Symbol, facts: Facts) -> Range:

@@ -27,7 +27,13 @@ def book_form(formula: sp.Expr, facts: Facts) -> sp.Expr:
         formula = held.cancel_constants(formula)
         return sp.expand_mul(formula, deep=False) if _is_short_product(formula) else formula
     formula = held.cancel_constants(_as_gammas(facts.simplified(formula), facts))
-    return _as_factorials(_oriented(factored(_cancel_gammas(formula, facts)), facts), facts)
+    product = _oriented(factored(_cancel_gammas(formula, facts)), facts)
+    return _as_factorials(_into_gammas(product, facts), facts)
+
+
+def with_factorials(formula: sp.Expr, facts: Facts) -> sp.Expr:
+    """Beta functions and binomial coefficients written out, before anything is cancelled."""
+    return _as_factorials(_as_gammas(formula, facts), facts)
 
 
 def factored(formula: sp.Expr) -> sp.Expr:
@@ -47,7 +53,15 @@ def _oriented(product: sp.Expr, facts: Facts) -> sp.Expr:
         base, power = factor.as_base_exp()
         turn = base.is_Add and power.is_Integer and facts.is_nonnegative(-base)
         factors += [(-1) ** power, (-base) ** power] if turn else [factor]
-    return _merged_powers(sp.Mul(*factors))
+    sign, product = sp.Mul(*factors).as_coeff_Mul()
+    # -(1 - a)/b reads better as (a - 1)/b.
+    open_sums = (each for each in sp.Mul.make_args(product) if each.is_Add and not facts.is_nonnegative(each))
+    if sign < 0 and (turned := next(open_sums, None)) is not None:
+        sign, product = (
+            -sign,
+            sp.Mul(*(-each if each is turned else each for each in sp.Mul.make_args(product))),
+        )
+    return _merged_powers(sign * product)
 
 
 def _is_short_product(number: sp.Expr) -> bool:
@@ -84,6 +98,18 @@ def _cancel_gammas(formula: sp.Expr, facts: Facts) -> sp.Expr:
                 steps = (rest + least + k for k in range(int(offset - least)))
                 shifted[node] = sp.Mul(*steps, sp.gamma(rest + least))
     return held.substitute(formula, shifted)
+
+
+def _into_gammas(product: sp.Expr, facts: Facts) -> sp.Expr:
+    """Take factors back into a gamma function beside them: (n + 1) n! is (n + 1)!."""
+    powers = dict(factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    for node, power in powers.items():
+        if not isinstance(node, sp.gamma) or node.is_number:
+            continue
+        z = node.args[0]
+        if powers.get(z) == power and facts.is_positive(z):
+            return _into_gammas(product * (sp.gamma(z + 1) / node) ** power / z**power, facts)
+    return product
 
 
 def _as_factorials(formula: sp.Expr, facts: Facts) -> sp.Expr:

@@ -13,6 +13,8 @@ from verify.exact.rules.gaussian import centred_quadratic
 from verify.language import held
 from verify.language.functions import BetaCdf, FamilyQuantile, GammaCdf, GammaTail, InvLogit, Phi
 
+# No formula that can be undone holds its unknown more often.
+_MAX_OCCURRENCES = 3
 # Each takes the value and the function's other arguments. All of these functions are one-to-one.
 _INVERSES: dict[type, Callable[..., sp.Expr]] = {
     sp.exp: sp.log,
@@ -32,11 +34,11 @@ def solved(formula: sp.Expr, value: sp.Expr, over: Range) -> sp.Expr | None:
     t = over.t
     if formula == t:
         return value
-    shift, varying = formula.as_independent(t, as_Add=True)
-    scale, core = sp.factor_terms(varying).as_independent(t, as_Add=False)
-    if not core.has(t):
+    if not 0 < formula.count(t) <= _MAX_OCCURRENCES:
         return None
-    if core != formula and not core.is_Add:
+    shift, varying = formula.as_independent(t, as_Add=True)
+    scale, core = varying.as_independent(t, as_Add=False)
+    if core != formula:
         return solved(core, (value - shift) / scale, over)
     if formula.func in _INVERSES and not any(other.has(t) for other in formula.args[1:]):
         return solved(formula.args[0], _INVERSES[formula.func](value, *formula.args[1:]), over)
@@ -44,7 +46,7 @@ def solved(formula: sp.Expr, value: sp.Expr, over: Range) -> sp.Expr | None:
         return _power(formula, value, over)
     if isinstance(formula, sp.cos) and _within(formula.args[0], over):
         return solved(formula.args[0], sp.acos(value), over)
-    return _algebraic(core, (value - shift) / scale, over)
+    return _algebraic(formula, value, over)
 
 
 def _within(angle: sp.Expr, over: Range) -> bool:

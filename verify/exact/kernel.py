@@ -72,11 +72,11 @@ class Range:
         gap = sp.S.Zero if self.facts.order(near, root) == {0} else side * (near - root)
         return gap, sp.oo if far.is_infinite else side * (far - root)
 
-    def integral(self, integrand: sp.Expr) -> sp.Expr:
-        return integral(integrand, self.t, self.low, self.high)
-
-    def sum(self, summand: sp.Expr) -> sp.Expr:
-        return sp.S.Zero if summand == 0 else sp.Sum(summand, (self.t, self.low, self.high))
+    def total(self, formula: sp.Expr) -> sp.Expr:
+        """Its integral over the range or, if that is whole, its sum; not worked out."""
+        if not self.whole:
+            return integral(formula, self.t, self.low, self.high)
+        return sp.S.Zero if formula == 0 else sp.Sum(formula, (self.t, self.low, self.high))
 
 
 def integral(integrand: sp.Expr, t: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr:
@@ -171,10 +171,11 @@ class _Collector:
     def result(self) -> tuple[sp.Expr, Kernel]:
         t = self.over.t
         fixed, varying = sp.Add(*self.exponents).as_independent(t, as_Add=True)
-        lines = [Line(root, power, side) for (root, side), power in self.lines.items() if power != 0]
+        powers = {place: sp.expand_mul(power) for place, power in self.lines.items()}
+        lines = [Line(root, power, side) for (root, side), power in powers.items() if power != 0]
         lines.sort(key=lambda line: (-line.side, line.root != self.over.low, line.root != self.over.high))
         others = tuple((base, power) for base, power in self.others.items() if power != 0)
-        return sp.Mul(*self.constants, held.exp(fixed)), Kernel(self.over, tuple(lines), varying, others)
+        return sp.Mul(*self.constants, _exponential(fixed)), Kernel(self.over, tuple(lines), varying, others)
 
     def absorb(self, base: sp.Expr, power: sp.Expr) -> None:
         """Take in the factor base^power, where `power` is free of the variable."""
@@ -199,7 +200,7 @@ class _Collector:
     def _absorb_power(self, whole: sp.Pow, power: sp.Expr) -> None:
         base, inner = whole.args
         if inner.has(self.over.t):
-            if not base.has(self.over.t) and self.over.facts.is_positive(base):
+            if not (self.over.whole or base.has(self.over.t)) and self.over.facts.is_positive(base):
                 self.exponents.append(inner * power * sp.log(base))
             else:
                 self.others[whole] += power
@@ -269,6 +270,15 @@ class _Collector:
             return False
         self._absorb_product(factors, power)
         return True
+
+
+def _exponential(exponent: sp.Expr) -> sp.Expr:
+    """With exp(c log b) as b^c again."""
+    factors = []
+    for term in sp.Add.make_args(exponent):
+        logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)]
+        factors.append(held.power(logs[0].args[0], term / logs[0]) if len(logs) == 1 else held.exp(term))
+    return sp.Mul(*factors)
 
 
 def _factors(base: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, ...]:

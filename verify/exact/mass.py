@@ -16,9 +16,10 @@ from verify.exact.search import add_up, integrate
 from verify.exact.spelling import spelt_out
 from verify.exact.working import Worked
 from verify.language import held
+from verify.language.printing import plain
 from verify.model.data import RowSum
 from verify.model.evidence import Diverges, Exact, Unknown
-from verify.model.measure import Kind, Piece
+from verify.model.measure import Kind, Measure, Piece
 from verify.model.regions import restricted, smooth_pieces
 from verify.model.steps import Step
 from verify.model.tasks import Integral
@@ -50,19 +51,32 @@ def total_mass(task: Integral, facts: Facts) -> Exact | Diverges | Unknown:
     measure = restricted(task.measure.times(task.weight), task.window, facts)
     if any(node.has(t) for piece in measure.pieces for node in piece.density.atoms(RowSum)):
         return NO_RULE
-    parts = []
+    parts, split = [], []
     for piece in smooth_pieces(measure, facts).pieces:
-        over = range_of(piece, t, facts)
+        over, integrand = range_of(piece, t, facts), spelt_out(piece.density, t)
         method = add_up if over.whole else partial(integrate, conditional=task.conditional)
         if piece.span.kind is Kind.POINT:
             worked = _at_point(piece, t)
         else:
-            worked = _by_cases(spelt_out(piece.density, t), over, method, _MAX_SPLITS)
+            worked = _by_cases(integrand, over, method, _MAX_SPLITS)
         if worked is None:
             return NO_RULE
         parts.append(_Part(worked, piece.density, over))
-    failing = [part for part in parts if part.worked.fails(facts)]
-    return _divergence(failing, len(parts), facts) if failing else _added(parts, facts)
+        split.append(worked.value if piece.span.kind is Kind.POINT else over.total(integrand))
+    if failing := [part for part in parts if part.worked.fails(facts)]:
+        return _divergence(failing, len(parts), facts)
+    whole = posed(measure, facts)
+    return _added(parts, facts, (Step("pieces", whole, sp.Add(*split)),) if whole != sp.Add(*split) else ())
+
+
+def posed(measure: Measure, facts: Facts) -> sp.Expr:
+    """The mass of a one-variable measure, as integrals and sums that are yet to be worked out."""
+    t, terms = measure.variable, []
+    for piece in measure.pieces:
+        is_point = piece.span.kind is Kind.POINT
+        at_point = held.substitute(piece.density, {t: piece.span.low}) if is_point else None
+        terms.append(at_point if is_point else range_of(piece, t, facts).total(piece.density))
+    return sp.Add(*terms)
 
 
 def _at_point(piece: Piece, t: sp.Symbol) -> Worked | None:
@@ -85,14 +99,17 @@ def _by_cases(integrand: sp.Expr, over: Range, method: Method, splits: int) -> W
     for when, value in ((condition, first), (~condition, others)):
         facts = over.facts.given(when)
         low, high = (facts.simplified(end.xreplace({choices[0]: value})) for end in (over.low, over.high))
-        worked = _by_cases(integrand, replace(over, low=low, high=high, facts=facts), method, splits - 1)
+        narrowed = replace(over, low=low, high=high, facts=facts)
+        worked = _by_cases(integrand, narrowed, method, splits - 1)
         if worked is None:
             return None
-        cases.append((worked, when, facts))
+        cases.append((worked, when, narrowed))
+    apart = sp.Piecewise((cases[0][2].total(integrand), condition), (cases[1][2].total(integrand), True))
+    inner = (replace(step, needs=(when, *step.needs)) for worked, when, _ in cases for step in worked.steps)
     return Worked(
         sp.Piecewise((cases[0][0].value, condition), (cases[1][0].value, True)),
-        tuple(need | ~when for worked, when, facts in cases for need in _open(worked.needs, facts)),
-        tuple(replace(step, needs=(when, *step.needs)) for worked, when, _ in cases for step in worked.steps),
+        tuple(need | ~when for worked, when, case in cases for need in _open(worked.needs, case.facts)),
+        (Step("ends by cases", over.total(integrand), apart), *inner),
         all(worked.sharp for worked, _, _ in cases),
     )
 
@@ -106,8 +123,8 @@ def _open(needs: tuple[sp.Basic, ...], facts: Facts) -> list[sp.Basic]:
     return kept
 
 
-def _added(parts: list[_Part], facts: Facts) -> Exact | Unknown:
-    steps = tuple(step for part in parts for step in part.worked.steps)
+def _added(parts: list[_Part], facts: Facts, steps: tuple[Step, ...]) -> Exact | Unknown:
+    steps += tuple(step for part in parts for step in part.worked.steps)
     total = sp.Add(*(part.worked.value for part in parts))
     needs = _open(tuple(need for part in parts for need in part.worked.needs), facts)
     formula = book_form(total, facts.given(*needs))
@@ -134,5 +151,5 @@ def _divergence(failing: list[_Part], count: int, facts: Facts) -> Diverges | Un
     reason = f"the {kind} diverges at an end of its range, as that of a power does"
     if need != sp.false:
         name = next((f"{letter} = " for letter, value in step.letters if value == need.lhs), "")
-        reason = f"the {step.rule} {kind} converges only if {name}{need.lhs} is positive, and it is not"
+        reason = f"the {step.rule} rule needs a positive value, and has {name}{plain(need.lhs)}"
     return Diverges(signs.pop() if len(signs) == 1 else 0, reason)

@@ -59,6 +59,13 @@ def profile(measure: Measure, facts: Facts) -> list[Stretch] | None:
     return found or None
 
 
+def slope_steps(found: list[Stretch]) -> list[Step]:
+    steps = [step for slope in dict.fromkeys(each.slope for each in found) for step in slope.steps()]
+    return steps + [
+        each.slope.sign_step(each.low, each.high, each.sign) for each in found if each.low != each.high
+    ]
+
+
 def are_equal(a: sp.Expr, b: sp.Expr, facts: Facts) -> bool:
     order = facts.order(a, b)
     return order == {0} or (0 in order and prove_equal(a, b, facts))
@@ -68,9 +75,7 @@ def _density_modes(measure: Measure, facts: Facts) -> Region | Unknown:
     found = profile(measure, facts)
     if found is None:
         return _by_cases(measure, facts)
-    steps = [slope.step() for slope in dict.fromkeys(stretch.slope for stretch in found)]
-    steps += [each.slope.sign_step(each.low, each.high, each.sign) for each in found if each.low != each.high]
-    tops = []
+    steps, tops = slope_steps(found), []
     for index, stretch in enumerate(found):
         at = stretch.high if stretch.sign > 0 else stretch.low
         beyond = found[index + stretch.sign] if 0 <= index + stretch.sign < len(found) else None
@@ -91,7 +96,7 @@ def _by_cases(measure: Measure, facts: Facts) -> Region | Unknown:
     top = top_by_cases(slope) if slope else None
     if slope is None or top is None or top is sp.nan:
         return _UNSETTLED
-    return Region(((Exact(top), Exact(top)),), (slope.step(),))
+    return Region(((Exact(top), Exact(top)),), slope.steps())
 
 
 def _highest(candidates: list[_Candidate] | None, facts: Facts, steps: Sequence[Step]) -> Region | Unknown:

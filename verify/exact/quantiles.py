@@ -16,7 +16,7 @@ from verify.exact.form import book_form
 from verify.exact.inverse import solved
 from verify.exact.kernel import Range
 from verify.exact.mass import total_mass
-from verify.exact.modes import are_equal, profile
+from verify.exact.modes import are_equal, profile, slope_steps
 from verify.exact.recognise import recognise
 from verify.exact.search import integrate
 from verify.exact.symmetry import centre
@@ -44,10 +44,10 @@ def quantile(measure: Measure, level: sp.Expr, facts: Facts) -> Exact | Unknown:
         return found
     search = _Search(smooth_pieces(measure, facts), level, facts)
     try:
-        value = search.over_whole_numbers() if kinds(measure) == {Kind.INTEGERS} else search.over_cells()
+        found = search.over_whole_numbers() if kinds(measure) == {Kind.INTEGERS} else search.over_cells()
     except _UnsettledError:
         return _NO_INVERSE
-    return _NO_INVERSE if value.has(sp.nan, sp.zoo, sp.I) else Exact(book_form(value, facts))
+    return _NO_INVERSE if found.formula.has(sp.nan, sp.zoo, sp.I) else found
 
 
 def hpd(measure: Measure, level: sp.Expr, facts: Facts) -> Region | Unknown:
@@ -70,7 +70,9 @@ def hpd(measure: Measure, level: sp.Expr, facts: Facts) -> Region | Unknown:
     else:
         return unknown
     low, high = ends
-    return Region(((low, high),)) if isinstance(low, Exact) and isinstance(high, Exact) else _NO_INVERSE
+    if not (isinstance(low, Exact) and isinstance(high, Exact)):
+        return _NO_INVERSE
+    return Region(((low, high),), (*slope_steps(found), *low.steps, *high.steps))
 
 
 def _by_shape(measure: Measure, level: sp.Expr, facts: Facts) -> Exact | None:
@@ -121,19 +123,19 @@ class _Search:
             below, above = (below, middle) if self.excess(place(middle)) >= 0 else (middle, above)
         return above
 
-    def over_whole_numbers(self) -> sp.Expr:
+    def over_whole_numbers(self) -> Exact:
         ends = self._ends()
         if self.measure.free_names or not ends[0].is_Integer or self.wanted == 0:
             raise _UnsettledError
         start = int(ends[0]) - 1
         if ends[-1] != sp.oo:
-            return sp.Integer(self.first_reaching(sp.Integer, start, int(ends[-1])))
+            return Exact(sp.Integer(self.first_reaching(sp.Integer, start, int(ends[-1]))))
         for reach in (2**doubling for doubling in range(_MAX_DOUBLINGS)):
             if self.excess(sp.Integer(start + reach)) >= 0:
-                return sp.Integer(self.first_reaching(sp.Integer, start + reach // 2, start + reach))
+                return Exact(sp.Integer(self.first_reaching(sp.Integer, start + reach // 2, start + reach)))
         raise _UnsettledError
 
-    def over_cells(self) -> sp.Expr:
+    def over_cells(self) -> Exact:
         if Kind.INTEGERS in kinds(self.measure) or self.wanted == 0:
             raise _UnsettledError
         ends = self._ends()
@@ -145,7 +147,7 @@ class _Search:
         if index == 0 or (
             end != sp.oo and len(ends) + has_points > 2 and self.excess(end, included=False) <= 0
         ):
-            return end
+            return Exact(end)
         low = ends[index - 1]
         around = (cell for cell in cells(self.measure, self.facts) or [] if cell.is_analytic)
         cell = next((c for c in around if self.facts.order(c.range.high, end) <= {0, 1}), None)
@@ -162,13 +164,15 @@ class _Search:
         return ends
 
 
-def _where_mass_is(mass: sp.Expr, density: sp.Expr, over: Range) -> sp.Expr:
+def _where_mass_is(mass: sp.Expr, density: sp.Expr, over: Range) -> Exact:
     """The point up to which `density` has this mass."""
     unknown = replace(over, t=sp.Dummy("q", real=True))
-    worked = integrate(density, replace(over, high=unknown.t, facts=unknown.inside))
-    value = (
-        solved(worked.value, mass, unknown) if worked and all(map(over.facts.holds, worked.needs)) else None
-    )
-    if value is None:
+    up_to = replace(over, high=unknown.t, facts=unknown.inside)
+    worked = integrate(density, up_to)
+    if worked is None or not all(map(over.facts.holds, worked.needs)):
         raise _UnsettledError
-    return value
+    if (value := solved(worked.value, mass, unknown)) is None:
+        raise _UnsettledError
+    letters = (("from", over.low), ("to", over.high), ("mass", mass))
+    step = Step("cdf", up_to.total(density), worked.value, unknown.bounds, letters)
+    return Exact(book_form(value, over.facts), (step,))

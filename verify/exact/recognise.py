@@ -196,10 +196,11 @@ def _laplace(kernel: Kernel) -> Match:
 
 
 def _logistic(kernel: Kernel) -> Match:
-    first = kernel.others[0][0] if kernel.others else None
-    if not isinstance(first, InvLogit) or kernel.formula != first * InvLogit(-first.args[0]):
+    factors = sp.Mul.make_args(kernel.formula)
+    if len(factors) != 2 or not all(isinstance(factor, InvLogit) for factor in factors):
         return None
-    line = coefficients(first.args[0], kernel.t, 1)
+    first, second = (factor.args[0] for factor in factors)
+    line = coefficients(first, kernel.t, 1) if sp.expand(first + second) == 0 else None
     return (line and ("Logistic", -line[0] / line[1], 1 / abs(line[1]))) or None
 
 

@@ -11,6 +11,7 @@ from verify.exact.last_resort import by_sympy
 from verify.exact.mass import NO_RULE, total_mass
 from verify.exact.modes import modes
 from verify.exact.quantiles import hpd, quantile
+from verify.exact.symmetry import odd_integral
 from verify.model.evidence import Diverges, Exact, Region, Unknown
 from verify.model.regions import density_at
 from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
@@ -33,7 +34,9 @@ class ExactRoute:
         match task:
             case Integral():
                 found = total_mass(task, self.facts)
-                return by_sympy(task) if last_resort and found is NO_RULE else found
+                if found is NO_RULE:
+                    found = odd_integral(task, self.facts) or (by_sympy(task) if last_resort else found)
+                return found
             case Modes():
                 return modes(task.measure, self.facts)
             case Quantile():

@@ -54,6 +54,7 @@ INTEGRAL_RULES: tuple[Rule, ...] = (
     waves.gamma_waves,
     waves.line_waves,
     waves.dirichlet_integral,
+    waves.sine_integral,
     waves.wallis_integral,
     waves.circle_integral,
     gaussian.probit_integral,
@@ -75,7 +76,7 @@ SUM_RULES: tuple[Rule, ...] = (
     series.power_sum,
     series.rational_sum,
     series.hypergeometric_sum,
-    series.sum_of_sums,
+    linearity.expand_sum,
 )
 
 # No textbook problem takes more rewrites in a row, or has more dead ends.
@@ -84,14 +85,14 @@ _MAX_FAILURES = 8
 
 
 def integrate(integrand: sp.Expr, over: Range, *, conditional: bool = False) -> Worked | None:
-    node = over.integral(integrand)
+    node = over.total(integrand)
     return Worked(node) if node == 0 else _Search(INTEGRAL_RULES, over.facts, conditional).work_out(node)
 
 
 def add_up(summand: sp.Expr, over: Range) -> Worked | None:
     if over.facts.order(over.high, over.low) == {-1} or summand == 0:
         return Worked(sp.S.Zero)
-    return _Search(SUM_RULES, over.facts).work_out(over.sum(summand))
+    return _Search(SUM_RULES, over.facts).work_out(over.total(summand))
 
 
 @dataclass

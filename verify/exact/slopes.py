@@ -49,9 +49,16 @@ class Slope:
         value = held.substitute(self.kernel.formula, {self.range.t: at})
         return sp.oo if value.is_infinite else self.constant * value
 
-    def step(self) -> Step:
-        return Step(
-            "log derivative", sp.Derivative(sp.log(self.kernel.formula), self.range.t), self.derivative
+    def steps(self) -> tuple[Step, Step]:
+        over, terms = self.range, coefficients(self.deciding, self.range.t)
+        where = (("from", over.low), ("to", over.high))
+        each = (sp.Mul(*_signed(sp.expand(term)), over.t**k) for k, term in enumerate(terms or []))
+        simpler = sp.Add(*each) if terms else self.deciding
+        signs = (sp.sign(each, evaluate=False) for each in (self.derivative, simpler))
+        derivative = sp.Derivative(sp.log(self.kernel.formula, evaluate=False), over.t)
+        return (
+            Step("log derivative", derivative, self.derivative, over.bounds, where),
+            Step("same sign", next(signs), next(signs), over.bounds, where),
         )
 
     def sign_step(self, low: sp.Expr, high: sp.Expr, sign: int) -> Step:
@@ -70,6 +77,12 @@ class Stretch:
     sign: int
 
 
+def _signed(coefficient: sp.Expr) -> tuple[int, sp.Expr]:
+    """So that a term reads -(n + 2) p rather than (-n - 2) p."""
+    terms = sp.Add.make_args(coefficient)
+    return (-1, -coefficient) if all(term.could_extract_minus_sign() for term in terms) else (1, coefficient)
+
+
 def slope_of(cell: Cell) -> Slope | None:
     t = cell.range.t
     if not cell.is_analytic:
@@ -77,7 +90,7 @@ def slope_of(cell: Cell) -> Slope | None:
     constant, kernel = decompose(spelt_out(cell.density, t), cell.range)
     if len(kernel.lines) + len(kernel.others) > _MAX_FACTORS:
         return None
-    terms = [line.side * line.power / line.distance(t) for line in kernel.lines]
+    terms = [line.side * (line.power / line.distance(t)) for line in kernel.lines]
     terms += [power * base.diff(t) / base for base, power in kernel.others]
     return Slope(constant, kernel, sp.Add(*terms, cell.range.inside.simplified(kernel.exponent).diff(t)))
 
@@ -87,9 +100,10 @@ def stretches(slope: Slope) -> list[Stretch] | None:
     over, deciding = slope.range, slope.deciding
     if deciding == 0:
         return [Stretch(slope, over.low, over.high, 0)]
-    if (deciding.free_symbols | over.low.free_symbols | over.high.free_symbols) <= {over.t}:
-        return _at_numbers(slope)
-    signs = over.inside.signs(deciding)
+    at_numbers = (deciding.free_symbols | over.low.free_symbols | over.high.free_symbols) <= {over.t}
+    if at_numbers and (found := _at_numbers(slope)):
+        return found
+    signs = over.inside.signs(deciding) & over.inside.signs(slope.derivative)
     if signs in ({1}, {-1}):
         return [Stretch(slope, over.low, over.high, *signs)]
     top = _single_top(slope)

@@ -12,7 +12,7 @@ _MAX_TERMS = 120
 
 
 def spelt_out(formula: sp.Expr, t: sp.Symbol) -> sp.Expr:
-    """`formula` with binomial and Poisson tails in `t` as finite sums, and hyperbolic functions through exp."""
+    """Binomial and Poisson tails in `t` become finite sums, and hyperbolic functions exponentials."""
     hyperbolic = (node for node in formula.atoms(sp.sinh, sp.cosh, sp.tanh) if node.has(t))
     formula = held.substitute(formula, {node: node.rewrite(sp.exp, deep=False) for node in hyperbolic})
     nodes = (node for node in formula.atoms(BetaCdf, GammaCdf, GammaTail) if node.args[0].has(t))

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from verify.exact.cells import in_order, range_of
 from verify.exact.facts import Facts
 from verify.exact.kernel import Range, decompose
+from verify.exact.mass import posed
 from verify.exact.polynomials import coefficients
 from verify.language import held
 from verify.model.data import RowSum
+from verify.model.divergence import divergence
+from verify.model.evidence import Exact
 from verify.model.measure import Kind, Measure
+from verify.model.regions import restricted
+from verify.model.steps import Step
+from verify.model.tasks import Integral, is_numeric
 
 # Mirroring each piece against each other is quadratic in their number.
 _MAX_PIECES = 12
@@ -36,6 +44,20 @@ def centre(measure: Measure, facts: Facts, parity: int = 1) -> sp.Expr | None:
         else:
             return middle
     return None
+
+
+def odd_integral(task: Integral, facts: Facts) -> Exact | None:
+    """Zero, for an integrand that is odd about some point and whose integral converges absolutely."""
+    measure = restricted(task.measure.times(task.weight), task.window, facts)
+    if (
+        (task.weight == 1 and not task.conditional)
+        or not is_numeric(task)
+        or centre(measure, facts, -1) is None
+    ):
+        return None
+    if divergence(replace(task, conditional=False)) is not None:
+        return None
+    return Exact(sp.S.Zero, (Step("odd", posed(measure, facts), sp.S.Zero),))
 
 
 def _guesses(measure: Measure, ranges: list[Range], facts: Facts) -> list[sp.Expr]:

@@ -35,7 +35,7 @@ def rational_integral(kernel: Kernel) -> Rewrite | None:
         return None if kernel.formula.free_symbols - {kernel.t} else never("partial fractions")
     ends = ((1, over.high), (-1, over.low))
     terms = [sign * _antiderivative(fraction, end, over) for fraction in fractions for sign, end in ends]
-    return Rewrite("partial fractions", over.integral(whole) + sp.Add(*terms))
+    return Rewrite("partial fractions", over.total(whole) + sp.Add(*terms))
 
 
 def partial_fractions(kernel: Kernel) -> tuple[sp.Expr, list[Fraction], int] | None:

@@ -66,7 +66,7 @@ def expand_sum(kernel: Kernel) -> Rewrite | None:
             if len(terms) > _MAX_TERMS:
                 return None
             cofactor = kernel.formula / base**power
-            parts = (kernel.range.integral(term * cofactor) for term in terms)
+            parts = (kernel.range.total(term * cofactor) for term in terms)
             return Rewrite("linearity", sp.Add(*parts), sharp=False)
     return None
 
@@ -76,7 +76,7 @@ def factorise(kernel: Kernel) -> Rewrite | None:
     constant, factored = decompose(kernel.formula, kernel.range, whole_binomials=False)
     if len(factored.lines) <= len(kernel.lines) and len(factored.others) >= len(kernel.others):
         return None
-    return Rewrite("factorise", constant * kernel.range.integral(factored.formula))
+    return Rewrite("factorise", constant * kernel.range.total(factored.formula))
 
 
 def _term_by_term(kernel: Kernel, keep: list[Line]) -> Rewrite | None:
@@ -87,7 +87,7 @@ def _term_by_term(kernel: Kernel, keep: list[Line]) -> Rewrite | None:
     origin = core.lines[0]
     powers = enumerate(polynomials.about(terms, origin.root, origin.side))
     parts = (
-        c * kernel.range.integral(origin.distance(kernel.t) ** k * core.formula) for k, c in powers if c != 0
+        c * kernel.range.total(origin.distance(kernel.t) ** k * core.formula) for k, c in powers if c != 0
     )
     # A term's divergence at an end is the whole's, unless the polynomial vanishes there.
     ends = (kernel.range.low, kernel.range.high)

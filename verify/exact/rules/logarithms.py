@@ -27,9 +27,7 @@ def log_weight(kernel: Kernel) -> Rewrite | None:
     exponents = [sp.Dummy("s", real=True) for _ in logs]
     raised = sp.Mul(*(base.args[0] ** s for (base, _), s in zip(logs, exponents, strict=True)))
     orders = tuple(s for (_, power), s in zip(logs, exponents, strict=True) for _ in range(power))
-    return Rewrite(
-        "log weight", kernel.range.integral(core.formula * raised), sharp=False, derivatives=orders
-    )
+    return Rewrite("log weight", kernel.range.total(core.formula * raised), sharp=False, derivatives=orders)
 
 
 def parts_once(kernel: Kernel) -> Rewrite | None:
@@ -53,7 +51,7 @@ def parts_once(kernel: Kernel) -> Rewrite | None:
     high, low = (held.substitute(primitive * core.rest, {t: end}) for end in (over.high, over.low))
     if (high - low).has(sp.oo, -sp.oo):
         return None
-    return Rewrite("parts", high - low - over.integral(primitive * core.rest.diff(t)), sharp=False)
+    return Rewrite("parts once", high - low - over.total(primitive * core.rest.diff(t)), sharp=False)
 
 
 def bose_integral(kernel: Kernel) -> Rewrite | None:

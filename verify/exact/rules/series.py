@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import sympy as sp
 from flint import fmpq, fmpq_poly
@@ -13,7 +14,6 @@ from verify.exact.facts import Facts
 from verify.exact.kernel import Kernel
 from verify.exact.polynomials import coefficients, from_flint, to_flint
 from verify.exact.rules.algebraic import partial_fractions
-from verify.exact.rules.gamma import multiplied_out
 from verify.exact.rules.rewrite import Rewrite, digamma, hyper, never, positive, unless_zero, zeta
 from verify.exact.terms import Term, as_term
 from verify.language import held
@@ -92,7 +92,7 @@ def rational_sum(kernel: Kernel) -> Rewrite | None:
         each = ((c.nth(0), start + base.nth(0), k) for c, base, k in fractions)
         return sp.Add(*(c * (-digamma(a) if k == 1 else zeta(sp.Integer(k), a)) for c, a, k in each))
 
-    rest = 0 if over.high == sp.oo else over.sum(whole) - tail(over.high + 1)
+    rest = 0 if over.high == sp.oo else over.total(whole) - tail(over.high + 1)
     return Rewrite("partial fractions", tail(over.low) + rest)
 
 
@@ -110,16 +110,8 @@ def hypergeometric_sum(kernel: Kernel) -> Rewrite | None:
         last, first = (held.substitute(kernel.formula, {kernel.t: end}) for end in (over.high, over.low))
         if kernel.facts.is_nonzero(a - c + 1):
             return Rewrite("telescoping", ((a + steps) * last - (c - 1) * first) / (a - c + 1))
-    tails = (replace(over, low=low, high=sp.oo).sum(kernel.formula) for low in (over.low, over.high + 1))
+    tails = (replace(over, low=low, high=sp.oo).total(kernel.formula) for low in (over.low, over.high + 1))
     return Rewrite("two tails", next(tails) - next(tails), sharp=False)
-
-
-def sum_of_sums(kernel: Kernel) -> Rewrite | None:
-    for base, power in kernel.others:
-        if polynomials.degree(base, kernel.t) is None and (terms := multiplied_out(base**power, kernel.t)):
-            parts = (kernel.range.sum(term * kernel.formula / base**power) for term in terms)
-            return Rewrite("linearity", sp.Add(*parts), sharp=False)
-    return None
 
 
 def _differences(weight: list[sp.Expr]) -> list[sp.Expr]:
@@ -127,7 +119,7 @@ def _differences(weight: list[sp.Expr]) -> list[sp.Expr]:
     values, found = [polynomials.polynomial(weight, sp.Integer(j)) for j in range(len(weight))], []
     for r in range(len(weight)):
         found.append(sp.expand_mul(values[0]) / sp.factorial(r))
-        values = [after - before for before, after in zip(values, values[1:], strict=False)]
+        values = [after - before for before, after in pairwise(values)]
     return found
 
 
@@ -154,7 +146,9 @@ def _whole_series(term: Term, facts: Facts) -> Rewrite | None:
     rule, terms, needs, scale = "", [], [], term.first
     for r, c in enumerate(_differences(term.weight)):
         if c != 0 and scale != 0:
-            found = _series([a + r for a in series.upper], [b + r for b in series.lower], term.z, facts)
+            # Where a series ends before its r-th term, the scale is zero.
+            known = facts.given(*(sp.Le(a + r, 0, evaluate=False) for a in _stops(series.upper, facts)))
+            found = _series([a + r for a in series.upper], [b + r for b in series.lower], term.z, known)
             if found is None:
                 return None
             rule = found[0]
@@ -165,16 +159,20 @@ def _whole_series(term: Term, facts: Facts) -> Rewrite | None:
     return Rewrite(rule, sp.Add(*terms), tuple(needs), sharp=sharp)
 
 
+def _stops(upper: list[sp.Expr], facts: Facts) -> list[sp.Expr]:
+    """The parameters that make a series end."""
+    return [a for a in upper if facts.is_integer(a) and facts.is_nonnegative(-a)]
+
+
 def _series(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr, facts: Facts) -> Series | None:
     """pFq(upper; lower; z), with its name and the conditions for it to converge."""
-    stops = [a for a in upper if facts.is_integer(a) and not facts.is_positive(a)]
+    stops = _stops(upper, facts)
     shape = (len(upper), len(lower))
     inside = positive(1 - z) if facts.is_nonnegative(z) else positive(1 - z, 1 + z)
     if shape == (0, 0):
         return "exponential series", held.exp(z), ()
     if shape == (1, 0):
-        ends = bool(stops) and (facts.is_nonnegative(-stops[0]) or facts.is_nonnegative(-z))
-        return "binomial series", held.power(sp.together(1 - z), -upper[0]), () if ends else inside
+        return "binomial series", held.power(sp.together(1 - z), -upper[0]), () if stops else inside
     if shape == (2, 1) and z == 1:
         return _gauss(upper, lower[0], stops, facts)
     if not all(map(facts.is_positive, lower)):

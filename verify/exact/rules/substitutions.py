@@ -163,6 +163,6 @@ def _powers(formula: sp.Basic, t: sp.Symbol) -> Iterator[sp.Expr]:
 
 def _fresh(kernel: Kernel, **assumptions: bool) -> sp.Symbol:
     conditions = (symbol for condition in kernel.facts.conditions for symbol in condition.free_symbols)
-    taken = {symbol.name for symbol in (*kernel.range.integral(kernel.formula).atoms(sp.Symbol), *conditions)}
+    taken = {symbol.name for symbol in (*kernel.range.total(kernel.formula).atoms(sp.Symbol), *conditions)}
     names = ("u" if index == 0 else "w" if index == 1 else f"u{index}" for index in count())
     return sp.Symbol(next(name for name in names if name not in taken), **assumptions)

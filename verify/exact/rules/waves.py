@@ -42,7 +42,7 @@ def by_parts(kernel: Kernel, most: int) -> Rewrite | None:
         return sp.Add(*(sign * _antiderivative(terms, rate, w, *waves[w], end) for sign, end in ends))
 
     def level(w: sp.Expr) -> sp.Expr:
-        return unless_zero(rate, kernel.facts, lambda: change(w), lambda: waves[w][0] * over.integral(weight))
+        return unless_zero(rate, kernel.facts, lambda: change(w), lambda: waves[w][0] * over.total(weight))
 
     value = sp.Add(*(level(w) if w == 0 and over.is_finite else change(w) for w in waves))
     needs = () if over.is_finite else positive(ends[0][0] * rate)
@@ -132,6 +132,33 @@ def dirichlet_integral(kernel: Kernel) -> Rewrite | None:
         return None
     terms = (_mellin(a, sign * w, waves[w][0], sign * waves[w][1]) for w, sign in signs.items())
     return Rewrite("dirichlet", sp.Add(*terms))
+
+
+def sine_integral(kernel: Kernel) -> Rewrite | None:
+    """Waves, or a growing exponential, over one distance on a finite range: Si, Ci and Ei (DLMF 6.2)."""
+    waves, core = _split_waves(kernel)
+    if core.others or [line.power for line in core.lines] != [-1] or not kernel.range.is_finite:
+        return None
+    (line,), facts = core.lines, kernel.facts
+    near, far = kernel.range.distances(line.root, line.side)
+    if waves == _CONSTANT and len(core.growth or []) == 2 and facts.is_positive(near):
+        offset, rate = core.growth or []
+        change = sp.Ei(rate * line.side * far) - sp.Ei(rate * line.side * near)
+        value = held.exp(offset + rate * line.root) * change
+        return Rewrite("exponential integral", value) if facts.is_positive(rate * line.side) else None
+    waves = _about(waves, line.root)
+    if not core.is_algebraic or not all(w == 0 or facts.is_positive(w) for w in waves):
+        return None
+    if not (facts.is_positive(near) or (near == 0 and _taylor(waves, 0) == 0)):
+        return None
+
+    def at(x: sp.Expr, w: sp.Expr) -> sp.Expr:
+        # At 0 the logarithms in Ci cancel between the waves, and are left out.
+        logarithm = sp.S.Zero if x == 0 else sp.log(x)
+        cosine = logarithm if w == 0 else sp.EulerGamma + sp.log(w) if x == 0 else sp.Ci(w * x)
+        return waves[w][0] * cosine + line.side * waves[w][1] * sp.Si(w * x)
+
+    return Rewrite("exponential integral", sp.Add(*(at(far, w) - at(near, w) for w in waves)))
 
 
 def wallis_integral(kernel: Kernel) -> Rewrite | None:
