@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import sympy as sp
 
@@ -22,6 +22,7 @@ from verify.judge.inverse import solve_inverse
 from verify.judge.numbers import as_ball, as_estimate, good_digits, rounded
 from verify.judge.results import DEFAULT_SECONDS
 from verify.judge.routes import CHECK_DIGITS, NO_VALUE, Routes
+from verify.judge.symmetric import by_symmetry
 from verify.language.errors import UnsupportedError
 from verify.language.functions import FamilyQuantile
 from verify.model.budget import within
@@ -248,6 +249,8 @@ class Solver:
         if isinstance(body, Modes | Hpd):
             return supply(body, digits)
         if not isinstance(body, tuple):
+            if supply not in (self._routes.reference, self._routes.enclosure):
+                body = within(self.seconds / 30, partial(by_symmetry, body, self._routes.exact), body)
             return self._combined(body, digits, supply)
         ends: list[Value] = []
         for end in body:
