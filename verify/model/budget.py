@@ -74,8 +74,8 @@ def within(seconds: float, work: Callable[[], T], otherwise: T, *, wall_clock: b
             del _limits[depth:]
     except (OutOfTime, SystemError) as error:
         del _limits[depth:]
-        # Arb reports an exception inside its integrand as a SystemError.
-        if isinstance(error, SystemError) and not isinstance(error.__cause__, OutOfTime):
+        # Arb reports an exception inside its integrand as a SystemError, and does not always keep the cause.
+        if isinstance(error, SystemError) and not any(each.expired for each in (limit, *_limits)):
             raise
         if limit.expired:
             return otherwise
