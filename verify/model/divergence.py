@@ -51,7 +51,9 @@ def split_weight(density: sp.Expr, weight: sp.Expr, variable: sp.Symbol) -> tupl
 def _combined(findings: list[Finding], *, keeps_sign: bool) -> Finding:
     infinite = [finding for finding in findings if isinstance(finding, Diverges)]
     unknown = next((finding for finding in findings if isinstance(finding, Unknown)), None)
-    by_sign = {finding.sign: finding for finding in sorted(infinite[::-1], key=lambda found: found.proved)}
+    by_sign: dict[int, Diverges] = {}
+    for finding in sorted(infinite, key=lambda found: not found.proved):
+        by_sign.setdefault(finding.sign, finding)
     if 0 in by_sign:
         return by_sign[0]
     if len(by_sign) == 2:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import mpmath
+import sympy as sp
 from mpmath import mpf
 
 # Nodes carry this many bits more than is asked of a result.
-_SPARE_BITS = 16
+SPARE_BITS = 16
 # Shorter numbers are hardly faster, so every request up to 30 digits shares one set of nodes.
 _LEAST_BITS = 128
 _BIT_STEP = 64
@@ -22,6 +23,10 @@ class Amount:
     value: mpf
     error: mpf
     size: mpf
+
+
+# The integral of a formula in a variable between two exact ends, to some number of bits.
+Integrate = Callable[[sp.Expr, sp.Symbol, sp.Expr, sp.Expr, int], Amount]
 
 
 def added(amounts: Iterable[Amount]) -> Amount:
@@ -40,4 +45,4 @@ def rounded(value: mpf, bits: int) -> Amount:
 
 def node_bits(accuracy: int) -> int:
     """The precision of nodes for a relative error of 2^-accuracy."""
-    return max(_LEAST_BITS, -(-(accuracy + _SPARE_BITS) // _BIT_STEP) * _BIT_STEP)
+    return max(_LEAST_BITS, -(-(accuracy + SPARE_BITS) // _BIT_STEP) * _BIT_STEP)

@@ -47,7 +47,8 @@ def hpd(measure: Measure, level: sp.Expr, total: Amount, accuracy: int) -> Regio
     profiles = [_Profile(part, bits) for part in stretches_of(smooth, measure.variable)]
     mesh = mesh_of(smooth, measure.variable, accuracy)
     error += mesh.integral(sp.S.One, accuracy).error
-    parts = _above_threshold(profiles, mesh, wanted, error, accuracy)
+    with mpmath.workprec(bits + PLACE_BITS):
+        parts = _above_threshold(profiles, mesh, wanted, error, accuracy)
     return _NOT_UNIQUE if parts is None else region([*parts, *_runs(masses, taken)])
 
 
@@ -98,14 +99,17 @@ class _Profile:
             (self.log(x) if abs(rough - threshold) < doubt else rough) > threshold for x, rough in self.points
         ]
         crossings = [
-            narrow(lambda x: self.log(x) - threshold, a, b, self.bits + PLACE_BITS // 2, self._floor(a, b))[0]
+            self._crossing(threshold, a, b)
             for ((a, _), first), ((b, _), last) in pairwise(zip(self.points, high, strict=True))
             if first != last
         ]
         return [*self._at_end(0, high[0]), *crossings, *self._at_end(-1, high[-1])[::-1]]
 
-    def _floor(self, a: mpf, b: mpf) -> mpf:
-        return ldexp(min(b - a, min(abs(a), abs(b)) or b - a), 8 - self.bits)
+    def _crossing(self, threshold: mpf, a: mpf, b: mpf) -> mpf:
+        """A rough value on the wrong side of the threshold has been replaced, so this is a bracket."""
+        bits = self.bits - 8 + max(0, mpmath.mag(abs(a) + abs(b)) - mpmath.mag(b - a))
+        floor = ldexp(b - a, -bits) if a <= 0 <= b else 0
+        return narrow(lambda x: self.log(x) - threshold, a, b, bits, floor)[0]
 
     def _at_end(self, index: int, is_high: bool) -> list[mpf]:
         """A pole is in the region even where it rises too slowly for any sample to show that."""

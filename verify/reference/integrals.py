@@ -7,50 +7,26 @@ from functools import lru_cache
 
 import mpmath
 import sympy as sp
-from mpmath import ldexp, mpf
+from mpmath import mpf
 
 from verify.model.divergence import split_weight
 from verify.model.measure import Piece
-from verify.model.numeric.nodes import Unevaluable
 from verify.model.shape.stretch import Stretch, stretches
 from verify.reference.amount import Amount, node_bits
-from verify.reference.far import FarPart, far_part
+from verify.reference.far import wave_tail
 from verify.reference.layout import first_leaves
 from verify.reference.mesh import Mesh
 from verify.reference.panels import Leaf
 
 
-class _FarLeaf(Leaf):
-    """A tail that panels cannot use up, integrated as a whole by a method of its own."""
-
-    def __init__(self, part: FarPart, bits: int) -> None:
-        self.part, self.bits = part, bits
-        self._amounts: dict[sp.Expr, Amount] = {}
-
-    def places(self) -> tuple[mpf, mpf]:
-        return self.part.places
-
-    def amount(self, weight: sp.Expr) -> Amount:
-        if weight not in self._amounts:
-            self._amounts[weight] = self.part.integral(weight, self.bits - 8, integral_between)
-        return self._amounts[weight]
-
-    def improve(self, weight: sp.Expr, target: mpf) -> None:
-        amount = self.amount(weight)
-        if amount.error > ldexp(amount.size, 14 - self.bits):
-            raise Unevaluable("a tail that could not be summed to the digits asked")
-
-
 def _leaves(stretch: Stretch, bits: int) -> list[Leaf]:
     low, high = stretch.ends
-    first, last = far_part(stretch, low), far_part(stretch, high)
+    first, last = (wave_tail(stretch, end, bits, integral_between) for end in stretch.ends)
     if not first and not last:
-        return first_leaves(stretch, bits)
-    inner = stretches(
-        stretch.expression, stretch.variable, first.at if first else low.at, last.at if last else high.at
-    )
-    before, after = ([_FarLeaf(part, bits)] if part else [] for part in (first, last))
-    return [*before, *(leaf for part in inner for leaf in _leaves(part, bits)), *after]
+        return first_leaves(stretch, bits, integral_between)
+    start, stop = first.at if first else low.at, last.at if last else high.at
+    inner = stretches(stretch.expression, stretch.variable, start, stop)
+    return list(filter(None, [first, *(leaf for part in inner for leaf in _leaves(part, bits)), last]))
 
 
 @lru_cache(maxsize=64)

@@ -9,37 +9,61 @@ import mpmath
 import sympy as sp
 from mpmath import mpf
 
+from verify.model.data import RowSum
 from verify.model.numeric.formula import constant
+from verify.model.numeric.rows import summation
 from verify.model.shape.scan import PLACE_BITS, Hint, rise
 from verify.model.shape.stretch import End, Stretch
 from verify.model.shape.terrain import coefficients
+from verify.reference.amount import Integrate
 from verify.reference.charts import Chart, LogChart
+from verify.reference.far import is_borderline, logarithmic_leaves
 from verify.reference.panels import Leaf, Panel, Rest
 
 # A feature needs no break of its own in a panel that is at most this many widths long.
 _BROAD = 8
-# Beyond this many widths a normal peak is below 10^-36 of its height.
-_FIRST_RUNG = 13
+# Beyond this many widths a normal peak is below 10^-42 of its height.
+_FIRST_RUNG = 14
 _RUNG_RATIO = 4
 # A ladder stops where the logarithm has fallen by this much; what lies beyond is split only on demand.
-_NEGLIGIBLE = 80
+_NEGLIGIBLE = 92
 # A zero of higher order than this is flat enough for a polynomial, whole number or not.
 _FLAT_ORDER = 24
+# An exponent is asked for this many bits more than the nodes have.
+_ROW_SUM_BITS = 48
 
 
-def first_leaves(stretch: Stretch, bits: int) -> list[Leaf]:
+def first_leaves(stretch: Stretch, bits: int, integrate: Integrate) -> list[Leaf]:
     with mpmath.workprec(bits + PLACE_BITS):
-        low, high = stretch.ends
         breaks = _breaks(stretch, bits)
-        if len(breaks) == 2 and _needs_logs(low) and _needs_logs(high):
+        breaks = sorted([*breaks, *_fitted_ranges(stretch, bits) - set(breaks)])
+        in_logs = [_needs_logs(end) for end in stretch.ends]
+        if len(breaks) == 2 and all(in_logs):
             breaks.insert(1, _pivot(stretch))
-        before, after = (_towards(end, breaks, stretch, bits) for end in (low, high))
-        inner = breaks[len(before) : len(breaks) - len(after)]
+        before, after = (
+            _towards(end, breaks, stretch, bits, integrate) if needed else []
+            for end, needed in zip(stretch.ends, in_logs, strict=True)
+        )
         chart = Chart(stretch.expression, stretch.variable, bits)
         panels = [
-            Panel(chart, a, b, _corners(stretch, a == breaks[0], b == breaks[-1])) for a, b in pairwise(inner)
+            Panel(chart, a, b, _corners(stretch, a == breaks[0], b == breaks[-1]))
+            for a, b in pairwise(breaks[in_logs[0] : len(breaks) - in_logs[1]])
         ]
     return [*before, *panels, *after]
+
+
+def _fitted_ranges(stretch: Stretch, bits: int) -> set[mpf]:
+    """Near a peak a sum over many rows is far smoother than its exponential, so few values determine it."""
+    sums = [e for e in stretch.expression.atoms(RowSum) if e.free_symbols]
+    top = max((abs(peak.height) for peak in stretch.peaks), default=0) if sums else 0
+    edges = set()
+    for peak in stretch.peaks if top else []:
+        if (fall := -rise(top, peak.height)) < _NEGLIGIBLE:
+            low, high = (stretch.reach(peak.place, peak.width, side, _NEGLIGIBLE - fall) for side in (-1, 1))
+            edges |= {low, high}
+            for whole in sums:
+                summation(whole, stretch.variable).prepare(low._mpf_, high._mpf_, bits + _ROW_SUM_BITS)
+    return edges - {end.place for end in stretch.ends}
 
 
 def _corners(stretch: Stretch, *touches: bool) -> list[End]:
@@ -64,14 +88,13 @@ def _pivot(stretch: Stretch) -> mpf:
     return mpf(0) if finite.is_infinite else finite.place + finite.side * (abs(finite.place) or 1)
 
 
-def _towards(end: End, breaks: list[mpf], stretch: Stretch, bits: int) -> list[Leaf]:
-    """The leaf that takes the outermost cell, if a polynomial in the variable cannot."""
-    if not _needs_logs(end):
-        return []
+def _towards(end: End, breaks: list[mpf], stretch: Stretch, bits: int, integrate: Integrate) -> list[Leaf]:
+    """The leaves for an outermost cell that a polynomial in the variable cannot take."""
     start = breaks[1 if end.side > 0 else -2]
     behind = [peak for peak in stretch.peaks[:: end.side] if end.side * (peak.place - start) >= 0]
     length = max(abs(start - behind[0].place), behind[0].width) if behind else abs(start) or mpf(1)
-    return [Rest(LogChart(end, start + end.side * length, start, bits), mpf(0))]
+    chart = LogChart(end, start + end.side * length, start, bits)
+    return logarithmic_leaves(chart, integrate) if is_borderline(end) else [Rest(chart, mpf(0))]
 
 
 def _features(stretch: Stretch) -> list[Hint]:

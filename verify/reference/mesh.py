@@ -69,20 +69,20 @@ class Mesh:
 
         return self._settle(weight, lambda: self.leaves, tolerance)
 
-    def _up_to(self, mass: mpf, side: int) -> list[Leaf]:
-        """The leaves from one end (side 1 for the lower) as far as the one in which `mass` is reached."""
+    def _up_to(self, mass: mpf, side: int, *, at_most: bool = False) -> list[Leaf]:
+        """The leaves from one end (side 1 for the lower) as far as the one in which `mass` is, or may be, reached."""
         leaves, total = self.leaves[::side], mpf(0)
         for index, leaf in enumerate(leaves):
             amount = leaf.amount(_ONE)
-            total += amount.value
+            total += amount.value + amount.error if at_most else amount.value
             if total > mass:
                 return leaves[: index + 1]
         return leaves
 
     def bracket(self, mass: mpf, error: mpf, side: int) -> tuple[mpf, mpf]:
         """The nearest and farthest place, going from one end, at which the mass may be reached."""
-        most = mass + 4 * error
-        error += self._settle(_ONE, lambda: self._up_to(most, side), lambda _: error).error
+        most = mass + 6 * error
+        error += self._settle(_ONE, lambda: self._up_to(most, side, at_most=True), lambda _: error).error
         return self._place(mass - 1.25 * error, error / 4, side, -1), self._place(
             mass + 1.25 * error, error / 4, side, 1
         )

@@ -7,7 +7,7 @@ A polynomial in waves is split by frequency into alternating series (Cohen, Rodr
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import mpmath
@@ -20,12 +20,10 @@ from verify.model.numeric.nodes import Unevaluable
 from verify.model.shape.growth import growth
 from verify.model.shape.terrain import Terrain, coefficients
 from verify.model.shape.waves import WAVES, harmonics
-from verify.reference.amount import Amount, added, node_bits
+from verify.reference.amount import Amount, Integrate, added, node_bits
 from verify.reference.charts import Chart
 from verify.reference.mesh import Mesh
 from verify.reference.panels import Panel
-
-Integrate = Callable[[sp.Expr, sp.Symbol, sp.Expr, sp.Expr, int], Amount]
 
 _BITS_PER_HUMP = math.log2(3 + math.sqrt(8))
 # The check on an acceleration is the same sum with this many terms fewer.

@@ -13,23 +13,28 @@ import mpmath
 import sympy as sp
 from mpmath import ldexp, libmp, mpf
 
+from verify.model.numeric.chebyshev import GUARD, Polynomial, fixed, interleaved, rule
 from verify.model.numeric.formula import ROUGH_BITS, constant, wrap
 from verify.model.numeric.nodes import Raw, Unevaluable
 from verify.model.shape.growth import growth
 from verify.model.shape.stretch import End
 from verify.reference.amount import Amount
 from verify.reference.charts import Chart, LogChart
-from verify.reference.chebyshev import GUARD, Polynomial, fixed, rule
 
 _ZERO = mpf(0)
 # A polynomial whose last coefficients are above 2^-_RESOLVED of its size says nothing of the formula.
 _RESOLVED = 8
-# The error is taken to be this many times the last coefficients, or the largest rough value.
+# The error is taken to be this many times the last coefficients.
 _CAUTION = 8
+# A broad peak between rough values can be this many times as high as they are.
+_ROUGH_CAUTION = 256
+# A panel is split at once if it is this many bits larger than its nodes could resolve to the target.
+_TOO_TALL = 24
 # Each panel of a logarithmic chart is this many times as long as the one before.
 _STRIDE = 3
 # Probes of a tail go at least this far in the logarithm, in case a slow component lies under a fast one.
 _PROBED = 4000
+_FARTHEST = 2**64
 
 
 class Leaf(ABC):
@@ -51,7 +56,7 @@ class Leaf(ABC):
 
 
 class Panel(Leaf):
-    """Coordinates from `low` to `high`. `corners` are the ends that it touches where the formula is not analytic."""
+    """Coordinates from `low` to `high`. `corners` are the non-analytic ends that it touches."""
 
     def __init__(
         self, chart: Chart, low: mpf, high: mpf, corners: Sequence[End] = (), depth: int = 0
@@ -87,19 +92,21 @@ class Panel(Leaf):
     def _bound(self, weight: sp.Expr) -> Amount:
         """From a few rough values, which is enough since a narrow peak is never inside a panel."""
         chart = self.chart
+        nodes = rule(8, chart.bits).nodes
+        # The inner nodes are irrational, so that they cannot all fall on the zeros of a wave.
         points = chart.points(
-            self._coordinates(rule(8, chart.bits).nodes[:: 1 if isinstance(chart, LogChart) else 4])
+            self._coordinates(nodes if isinstance(chart, LogChart) else nodes[::3] + nodes[-1:])
         )
         if (sp.S.One, 0) not in self._amounts:
             height = max(abs(wrap(value)) for value in chart.densities(points, ROUGH_BITS, rough=True))
-            self._amounts[sp.S.One, 0] = Amount(_ZERO, 2 * _CAUTION * self.half * height, _ZERO)
+            self._amounts[sp.S.One, 0] = Amount(_ZERO, _ROUGH_CAUTION * self.half * height, _ZERO)
         factor = chart.node(weight)
         largest = max(abs(wrap(factor(point, ROUGH_BITS))) for point in points) if weight != 1 else 1
         return Amount(_ZERO, self._amounts[sp.S.One, 0].error * largest, _ZERO)
 
     def _integral(self, weight: sp.Expr) -> Amount:
         bits, quadrature = self.chart.bits, rule(self.degree, self.chart.bits)
-        points, densities = self._nodes
+        densities = self._nodes[1]
         values, exponent = fixed(densities if weight == 1 else self._weighted(weight), quadrature.scale)
         largest, tail = max(map(abs, values)), quadrature.tail(values)
         total = quadrature.integral(values)
@@ -125,12 +132,13 @@ class Panel(Leaf):
         while (amount := self.amount(weight)).error > target:
             missing = mpmath.mag(amount.error) - mpmath.mag(target) if target else self.chart.bits
             if not self.degree:
-                self._raise_degree(8 if missing < 16 else 16 if missing < 48 else 32)
+                self._raise_degree(8 if missing < 20 else 16 if missing < 48 else 32)
                 continue
             # Digits come at least in proportion to the degree, and for an entire function rather faster.
             gained = mpmath.mag(amount.size) - mpmath.mag(amount.error) + 10 if amount.size else 0
             is_hopeless = self.degree >= 32 and gained * (highest // self.degree) ** 1.6 < gained + missing
-            if self.degree >= highest or is_hopeless or gained >= self.chart.bits:
+            is_too_tall = gained >= self.chart.bits or gained + missing > self.chart.bits + _TOO_TALL
+            if self.degree >= highest or is_hopeless or is_too_tall:
                 self.children = self._halves()
                 return
             self._raise_degree(2 * self.degree)
@@ -143,7 +151,7 @@ class Panel(Leaf):
             raise Unevaluable("terms that cancel too deeply near an end")
         if self.degree:
             points, values = (
-                _interleaved(old, new) for old, new in zip(self._nodes, (points, values), strict=True)
+                interleaved(old, new) for old, new in zip(self._nodes, (points, values), strict=True)
             )
         self._nodes = points, values
 
@@ -182,12 +190,6 @@ class Panel(Leaf):
         polynomial, unit = self._polynomial()
         t = self._last_reached = polynomial.reach(int(mass / unit), self._last_reached, int(slack / unit))
         return self.chart.place(wrap(self._coordinates([t if self.chart.rises else -t])[0]))
-
-
-def _interleaved(even: list[Raw], odd: list[Raw]) -> list[Raw]:
-    merged = even + odd
-    merged[::2], merged[1::2] = even, odd
-    return merged
 
 
 def _is_power(end: End) -> bool:
@@ -239,7 +241,9 @@ class Rest(Leaf):
         """An upper sum over probes, which go on until the asymptotic order has surely taken over."""
         length = self._decay_length(weight)
         s, total, last, before = self.start, _ZERO, _ZERO, mpmath.inf
-        while s < 2 ** (2 * self.chart.bits):
+        if s > _FARTHEST:
+            raise Unevaluable("a tail that falls too slowly to follow")
+        while s < _FARTHEST**2:
             try:
                 height = self._height(weight, s)
             except Unevaluable:
@@ -252,10 +256,12 @@ class Rest(Leaf):
             total += last
             fall = mpmath.mag(total) - mpmath.mag(last) if last else 0
             if fall > 2**20 or (fall > 12 and s > max(_PROBED, 16 * length)):
-                return total
+                break
             s = _next(s)
         # Probes that fail while still rising leave the size unknown, so the panels must go on.
-        return total if last <= before or not before else ldexp(total, self.chart.bits)
+        if before and last >= before:
+            return ldexp(total, self.chart.bits)
+        return total + (last / (1 - last / before) if before else last)
 
 
 def _next(s: mpf) -> mpf:

@@ -18,7 +18,7 @@ from verify.model.numeric.nodes import Unevaluable
 from verify.model.regions import restricted
 from verify.model.shape.stretch import atoms, layers, value_at
 from verify.model.tasks import Hpd, Integral, Modes, Quantile, Task
-from verify.reference.amount import Amount, added, node_bits, rounded
+from verify.reference.amount import SPARE_BITS, Amount, added, node_bits, rounded
 from verify.reference.hpd import hpd
 from verify.reference.integrals import integral_of
 from verify.reference.modes import modes
@@ -27,7 +27,7 @@ from verify.reference.sums import bound, sum_between
 
 Answer = Estimate | Region | Diverges | Unknown
 
-_SPARE_BITS = 3
+_MARGIN_BITS = 3
 # Sums and places are carried with this many bits more than the nodes.
 _CARRY_BITS = 96
 _MAX_ATTEMPTS = 4
@@ -112,14 +112,19 @@ def _missing_bits(answer: Answer, wanted: int) -> float:
 
 
 def _sharpened(attempt: Callable[[int], Answer], wanted: int) -> Answer:
-    accuracy, has_doubled = wanted + _SPARE_BITS, False
+    accuracy, has_doubled = wanted + _MARGIN_BITS, False
     answer = attempt(accuracy)
     for _ in range(_MAX_ATTEMPTS - 1):
         missing = _missing_bits(answer, wanted)
         if missing <= 0 or (math.isinf(missing) and has_doubled):
             break
         has_doubled = has_doubled or math.isinf(missing)
-        accuracy += min(accuracy, 256) if math.isinf(missing) else math.ceil(missing) + _SPARE_BITS
+        # What was lost to cancellation was lost from the nodes' precision, so that is what has to rise.
+        accuracy = (
+            node_bits(accuracy)
+            - SPARE_BITS
+            + math.ceil(min(accuracy, 256) if math.isinf(missing) else missing)
+        )
         try:
             better = attempt(accuracy)
         except Unevaluable:

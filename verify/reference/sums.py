@@ -14,12 +14,12 @@ import mpmath
 import sympy as sp
 from mpmath import ldexp, libmp, mpf
 
+from verify.model.numeric.chebyshev import fixed
 from verify.model.numeric.formula import compiled, wrap
 from verify.model.numeric.nodes import Raw, Unevaluable
 from verify.model.shape.stretch import Stretch, stretches
 from verify.model.shape.waves import WAVES
 from verify.reference.amount import Amount, added, node_bits
-from verify.reference.chebyshev import fixed
 from verify.reference.integrals import integral_between
 
 # A range this short is added up without a look at its shape.

@@ -121,12 +121,17 @@ RELATIONS: dict[type, Callable[[int, int], bool]] = {
 _CONNECTIVES: dict[type, Callable[..., bool]] = {sp.And: all, sp.Or: any, sp.Not: lambda one: not any(one)}
 
 
+@lru_cache(maxsize=256)
+def _gap(relation: sp.Basic) -> sp.Expr:
+    return relation.lhs - relation.rhs
+
+
 def holds(condition: sp.Basic, sign_of: Callable[[sp.Expr], int]) -> bool:
     """Whether a condition holds, given a way to find the sign of a formula."""
     if condition in (sp.true, sp.false):
         return bool(condition)
     if condition.func in RELATIONS:
-        return RELATIONS[condition.func](sign_of(condition.lhs - condition.rhs), 0)
+        return RELATIONS[condition.func](sign_of(_gap(condition)), 0)
     if condition.func in _CONNECTIVES:
         return _CONNECTIVES[condition.func](holds(part, sign_of) for part in condition.args)
     raise Unevaluable(f"a condition of the form {condition.func.__name__}")
@@ -256,9 +261,10 @@ class Compiler:
             return lambda point, bits: e.eval_approx(bits // 3 + 4)._mpf_
         if kind is RowSum:
             # Rows are compiled by a subclass, so the import cannot stand at the top.
-            from verify.model.numeric.rows import row_sum
+            from verify.model.numeric.rows import summation
 
-            return row_sum(e, self.variable, rough=self.rough)
+            total = summation(e, self.variable if e.free_symbols else None)
+            return total.roughly if self.rough and e.free_symbols else total
         return self._switch(e)
 
     def _switch(self, e: sp.Expr) -> Node:

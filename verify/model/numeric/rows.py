@@ -1,47 +1,26 @@
-"""Sums over many rows of data: row by row in mpmath, or roughly in floats while scanning."""
+"""Sums over many rows of data: exactly, roughly in floats while scanning, and by a polynomial near a peak."""
 
 from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache, partial, reduce
-from itertools import repeat
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import sympy as sp
 from mpmath import libmp
 
-from verify.language.functions import InvLogit, Phi
 from verify.model.data import Column, Rows, RowSum
-from verify.model.numeric import nodes
-from verify.model.numeric.formula import ROUGH_BITS, Compiler, constant
-from verify.model.numeric.nodes import Node, Raw
+from verify.model.numeric import chebyshev, nodes
+from verify.model.numeric.columns import LOSS, Floats, RowCompiler
+from verify.model.numeric.formula import ROUGH_BITS
+from verify.model.numeric.nodes import Node, Raw, Unevaluable
 
-Floats = Callable[[float], Iterable[float]]
-
-_FLOAT_FUNCTIONS: dict[type, Callable[..., float]] = {
-    sp.Add: operator.add,
-    sp.Mul: operator.mul,
-    sp.Min: min,
-    sp.Max: max,
-    sp.Pow: math.pow,
-    sp.exp: math.exp,
-    sp.log: math.log,
-    sp.Abs: abs,
-    sp.sin: math.sin,
-    sp.cos: math.cos,
-    sp.atan: math.atan,
-    sp.cosh: math.cosh,
-    sp.erf: math.erf,
-    sp.erfc: math.erfc,
-    sp.gamma: math.gamma,
-    sp.loggamma: math.lgamma,
-    sp.factorial: lambda n: math.gamma(n + 1),
-    InvLogit: lambda z: 1 / (1 + math.exp(-z)),
-    Phi: lambda z: math.erfc(-z / math.sqrt(2)) / 2,
-}
+# The degrees tried for a polynomial, and the bits that the first must give for the rest to be worth trying.
+_DEGREES = (16, 32, 64, 128, 256, 512)
+_PROMISING = 20
 
 
 def rows_at(rows: Rows, indices: Sequence[int]) -> Rows:
@@ -58,45 +37,8 @@ def spread_rows(rows: Rows, count: int) -> Rows:
     return rows_at(rows, sorted(chosen))
 
 
-class _RowCompiler(Compiler):
-    """A point is the variable's value and the index of a row."""
-
-    def __init__(self, variable: sp.Symbol | None, rows: Rows) -> None:
-        super().__init__(variable)
-        self.columns = dict(zip(rows.names, rows.columns, strict=True))
-        self.shared = Compiler(variable)
-
-    def line(self, e: sp.Expr) -> Node | None:
-        return None
-
-    def build(self, e: sp.Expr) -> Node:
-        if e in self.columns:
-            column = self.columns[e]
-            return lambda point, bits: libmp.from_rational(
-                column.numerators[point[1]], column.denominator, bits
-            )
-        if not e.free_symbols or e.free_symbols & self.columns.keys():
-            built = super().build(e)
-            return built if self.variable in e.free_symbols or not e.free_symbols else _per_row(built)
-        shared = lru_cache(maxsize=8)(self.shared.node(e))
-        return lambda point, bits: shared(point[0], bits)
-
-
-def _per_row(node: Node) -> Node:
-    known: dict[int, tuple[int, Raw]] = {}
-
-    def value(point: Any, bits: int) -> Raw:
-        entry = known.get(point[1])
-        if entry is None or entry[0] < bits:
-            entry = known[point[1]] = bits + 64, node(point, bits + 64)
-        return entry[1]
-
-    return value
-
-
 def row_values(e: sp.Expr, rows: Rows, bits: int = ROUGH_BITS) -> list[Raw]:
-    node = _RowCompiler(None, rows).node(e)
-    return [node((None, index), bits) for index in range(len(rows.counts))]
+    return RowCompiler(None, rows).values(e, bits)
 
 
 @lru_cache(maxsize=64)
@@ -104,50 +46,141 @@ def row_signs(e: sp.Expr, rows: Rows) -> list[int]:
     return [libmp.mpf_sign(value) for value in row_values(e, rows)]
 
 
-@lru_cache(maxsize=32)
-def row_sum(whole: RowSum, variable: sp.Symbol | None, *, rough: bool) -> Node:
-    template, rows = whole.args
-    term = _RowCompiler(variable, rows).node(template)
-    counts = [libmp.from_int(count) for count in rows.counts]
-    exact = nodes.add([partial(_counted, term, index, count) for index, count in enumerate(counts)])
-    if not rough or not whole.free_symbols:
-        return exact
-    floats = _in_floats(template, variable, rows)
+@dataclass(frozen=True)
+class _Fit:
+    """A polynomial that is within 2^error of a sum, on middle ± half."""
 
-    @lru_cache(maxsize=1024)
-    def roughly(x: Raw) -> Raw:
-        with suppress(OverflowError, ValueError, ZeroDivisionError):
-            place = libmp.to_float(x, strict=True)
-            if floats and (place or not x[1]):
-                total = math.fsum(map(operator.mul, floats(place), rows.counts))
-                if math.isfinite(total):
-                    raw: Raw = libmp.from_float(total)
-                    return raw
-        return exact(x, 64)
+    middle: Raw
+    half: Raw
+    polynomial: chebyshev.Polynomial
+    exponent: int
+    error: int
 
-    return lambda x, bits: roughly(x)
+    def value(self, x: Raw, bits: int) -> Raw | None:
+        scale = self.polynomial.scale
+        t = libmp.mpf_div(libmp.mpf_sub(x, self.middle, scale), self.half, scale)
+        if nodes.magnitude(t) > 0 and t[1]:
+            return None
+        value: Raw = libmp.from_man_exp(self.polynomial(libmp.to_fixed(t, scale)), self.exponent)
+        return value if value[1] and nodes.magnitude(value) - self.error >= bits else None
 
 
-def _counted(term: Node, index: int, count: Raw, x: Raw, bits: int) -> Raw:
-    value: Raw = term((x, index), bits)
-    return value if count == libmp.fone else libmp.mpf_mul(value, count)
+class Summation:
+    """One RowSum as a function of the variable."""
 
+    def __init__(self, whole: RowSum, variable: sp.Symbol | None) -> None:
+        self.template, self.rows = whole.args
+        self._compiler = RowCompiler(variable, self.rows)
+        self._fits: dict[tuple[Raw, Raw, int], _Fit | None] = {}
+        self._rough: dict[float, Raw] = {}
+        self._exact = nodes.add([self._total(term) for term in sp.Add.make_args(self.template)])
 
-def _in_floats(e: sp.Expr, variable: sp.Symbol | None, rows: Rows) -> Floats | None:
-    """The values of `e` along the rows; None if it holds a function that floats lack."""
-    if not e.free_symbols:
-        value = float(constant(e, 60))
-        return lambda x: repeat(value)
-    if e == variable:
-        return repeat
-    if variable not in e.free_symbols:
-        column = [libmp.to_float(value) for value in row_values(e, rows, 60)]
-        return lambda x: column
-    arguments = [_in_floats(a, variable, rows) for a in e.args] if e.func in _FLOAT_FUNCTIONS else [None]
-    known = [argument for argument in arguments if argument]
-    if len(known) < len(arguments):
+    def __call__(self, x: Raw, bits: int) -> Raw:
+        for fit in filter(None, self._fits.values()):
+            if value := fit.value(x, bits):
+                return value
+        return self._exact(x, bits)
+
+    def _total(self, term: sp.Expr) -> Node:
+        scale, varying = term.as_independent(*self.rows.names, as_Add=False)
+        node = self._logarithms(varying.args[0]) if varying.func is sp.log else self._plain(varying)
+        return nodes.multiply([self._compiler.shared.node(scale), node])
+
+    def _plain(self, e: sp.Expr) -> Node:
+        numbers, counts = self._compiler.numbers(e), [libmp.from_int(count) for count in self.rows.counts]
+
+        def part(side: int) -> Node:
+            return lambda x, bits: libmp.mpf_sum([v for v in terms(x, bits) if v[0] == side], bits + 8)
+
+        @lru_cache(maxsize=1)
+        def terms(x: Raw, bits: int) -> list[Raw]:
+            return list(map(libmp.mpf_mul, numbers(x, bits), counts))
+
+        return nodes.add([part(0), part(1)])
+
+    def _logarithms(self, e: sp.Expr) -> Node:
+        """The sum of log(e), with one logarithm for each factor of e rather than one for each row."""
+        parts = []
+        for factor in sp.Mul.make_args(e):
+            base, exponent = factor.as_base_exp()
+            if base == sp.E:
+                parts += [self._total(term) for term in sp.Add.make_args(exponent)]
+            elif exponent.free_symbols & set(self.rows.names):
+                parts.append(self._plain(sp.log(factor, evaluate=False)))
+            else:
+                node = nodes.multiply([self._compiler.shared.node(exponent), self._log_of_product(base)])
+                parts.append(
+                    node if self._compiler.variable in factor.free_symbols else nodes.remembered(node)
+                )
+        return nodes.add(parts)
+
+    def _log_of_product(self, e: sp.Expr) -> Node:
+        """Signs are dropped, since the factors of a density multiply to something positive."""
+        numbers, guard = self._compiler.numbers(e), sum(self.rows.counts).bit_length() + 2
+
+        def product(x: Raw, bits: int) -> Raw:
+            work, digits, exponent = bits + guard, 1, 0
+            for value, count in zip(numbers(x, work), self.rows.counts, strict=True):
+                _, factor, shift, _ = value if count == 1 else libmp.mpf_pow_int(value, count, work)
+                digits *= factor
+                excess = max(0, digits.bit_length() - work)
+                digits, exponent = digits >> excess, exponent + shift + excess
+            result: Raw = libmp.from_man_exp(digits, exponent)
+            return result
+
+        return nodes.log(product, lambda: nodes.add([product, lambda x, bits: libmp.fnone]))
+
+    @cached_property
+    def _floats(self) -> Floats | None:
+        return self._compiler.floats(self.template)
+
+    def roughly(self, x: Raw, bits: int) -> Raw:
+        """In floats where they reach, whatever the bits asked."""
+        place = libmp.to_float(x)
+        if not math.isfinite(place) or (x[1] and not place):
+            return self._exact(x, ROUGH_BITS + LOSS)
+        if place not in self._rough:
+            total = math.nan
+            with suppress(OverflowError, ValueError, ZeroDivisionError):
+                total = (
+                    math.fsum(map(operator.mul, self._floats(place), self.rows.counts))
+                    if self._floats
+                    else total
+                )
+            if not math.isfinite(total):
+                return self._exact(x, ROUGH_BITS + LOSS)
+            self._rough[place] = libmp.from_float(total)
+        return self._rough[place]
+
+    def prepare(self, low: Raw, high: Raw, bits: int) -> None:
+        """Fit a polynomial for the many values to come between two places, if the sum is smooth there."""
+        is_covered = any(
+            fit.value(low, bits - 8) and fit.value(high, bits - 8)
+            for fit in filter(None, self._fits.values())
+        )
+        if not is_covered and (low, high, bits) not in self._fits:
+            try:
+                self._fits[low, high, bits] = self._fit(low, high, bits)
+            except Unevaluable:
+                self._fits[low, high, bits] = None
+
+    def _fit(self, low: Raw, high: Raw, bits: int) -> _Fit | None:
+        middle, half = (libmp.mpf_shift(combine(high, low), -1) for combine in (libmp.mpf_add, libmp.mpf_sub))
+        values: list[Raw] = []
+        for degree in _DEGREES:
+            rule = chebyshev.rule(degree, bits)
+            fresh = rule.nodes[1::2] if values else rule.nodes
+            offsets = (libmp.mpf_mul(half, libmp.from_man_exp(t, -rule.scale)) for t in fresh)
+            found = [self._exact(libmp.mpf_add(middle, offset), bits + 16) for offset in offsets]
+            values = chebyshev.interleaved(values, found) if values else found
+            integers, exponent = chebyshev.fixed(values, rule.scale)
+            error = (8 * rule.tail(integers) + (1 << chebyshev.GUARD - 4)).bit_length()
+            if rule.scale - error >= bits:
+                polynomial = chebyshev.Polynomial(rule.coefficients(integers), rule.scale)
+                return _Fit(middle, half, polynomial, exponent, error + exponent)
+            if rule.scale - error < _PROMISING * degree // _DEGREES[0]:
+                break
         return None
-    function = _FLOAT_FUNCTIONS[e.func]
-    if len(known) == 1:
-        return lambda x: map(function, known[0](x))
-    return lambda x: reduce(lambda a, b: map(function, a, b), [argument(x) for argument in known])
+
+
+summation = lru_cache(maxsize=32)(Summation)

@@ -155,9 +155,9 @@ class Terrain:
             if max(abs(first), abs(last)) < mpmath.ldexp(step, 50):
                 lowest, highest = sorted((first / step, last / step))
                 cells.append((low, high, range(int(mpmath.ceil(lowest)), int(mpmath.floor(highest)) + 1)))
-        if len(points) > 2 and (len(cells) < len(points) - 1 or sum(len(c[2]) for c in cells) > MAX_CRESTS):
+        if len(points) > 2 and (mpmath.isinf(self.high - self.low) or _are_many(cells, len(points) - 1)):
             near = [c for c in cells if self._horizon[0] <= c[0] and c[1] <= self._horizon[-1]]
-            if sum(len(cell[2]) for cell in near) > MAX_CRESTS or not near:
+            if not near or _are_many(near, 0):
                 self.crowded, near = True, []
             spare = _SPARE_CRESTS
             for low, high, crests in sorted(set(cells) - set(near), key=lambda cell: (len(cell[2]), cell[0])):
@@ -183,7 +183,23 @@ class Terrain:
         found.sort()
         top = max(abs(value) for _, value in found)
         large = [k for k, (_, value) in enumerate(found) if scan.rise(top, value) > -_HORIZON_DROP]
-        return [place for place, _ in found[max(0, large[0] - 1) : large[-1] + 2]]
+        places = [place for place, _ in found[large[0] : large[-1] + 1]]
+        for inner, outer in ((large[0], large[0] - 1), (large[-1], large[-1] + 1)):
+            if outer in range(len(found)):
+                places.append(_edge(formula, top, found[inner][0], found[outer][0]))
+        return sorted(places)
+
+
+def _edge(formula: Formula, top: mpf, inside: mpf, outside: mpf) -> mpf:
+    for _ in range(8):
+        half_way = (inside + outside) / 2
+        is_large = scan.rise(top, formula(half_way)) > -_HORIZON_DROP
+        inside, outside = (half_way, outside) if is_large else (inside, half_way)
+    return outside
+
+
+def _are_many(cells: list[tuple[mpf, mpf, range]], expected: int) -> bool:
+    return len(cells) < expected or sum(len(crests) for *_, crests in cells) > MAX_CRESTS
 
 
 def _holds_any(turn: scan.Turn, roots: list[Hint]) -> bool:
