@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from verify.language.errors import CaseError
 from verify.report import document as doc
-from verify.report.formulas import parts
+from verify.report.formulas import as_words, parts
 from verify.report.render import Displayed, render
 from verify.report.terminal import show
 
@@ -162,6 +162,7 @@ def test_latex_compiles_and_stays_within_the_margins(tmp_path):
     formulas = [long_sum, rf"\frac{{{long_sum[:600].rsplit('+', 1)[0]}}}{{2}}", "7" * 5000]
     blocks = [
         *everywhere(AWKWARD).blocks[:2],
+        doc.Equation(as_words(AWKWARD)),
         *everywhere(AWKWARD[:40]).blocks[2:],
         *(doc.Equation(doc.Math("7" * 5000, latex)) for latex in formulas),
         doc.Table(list("abcdefgh"), [["0.12345678901234567"] * 8] * 90),
@@ -187,3 +188,16 @@ def test_a_result_is_typeset_in_a_notebook():
 def test_an_unknown_format_suggests_the_nearest():
     with pytest.raises(CaseError, match='did you mean "markdown"'):
         render(doc.Document([]), "markdwn")
+
+
+def test_words_inside_a_formula_read_as_typed():
+    words = "prior_P(p<0.5)&{#$%}"
+    page = ElementTree.fromstring(render(doc.Document([doc.Equation(as_words(words))]), "html-fragment"))
+    assert "".join(page.find(f".//{MATHML}math").itertext()) == words
+
+
+def test_a_short_start_shares_the_first_line_of_its_chain():
+    chain = doc.Chain(
+        doc.Math("Z", "Z"), [doc.Link(doc.Math("2/4", ""), "why"), doc.Link(doc.Math("1/2", ""))]
+    )
+    assert render(doc.Document([chain]), "text").splitlines() == ["  Z = 2/4", "        why", "    = 1/2"]

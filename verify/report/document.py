@@ -67,6 +67,7 @@ class Equation:
 
 
 EQUALS = Math("=", "=")
+_SHORT_START = 4
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,11 @@ class Chain:
     start: Math
     links: Sequence[Link]
 
+    @property
+    def starts_short(self) -> bool:
+        """Whether the start is just a name, which shares the first link's line."""
+        return bool(self.links) and len(self.start.text) <= _SHORT_START
+
 
 @dataclass(frozen=True)
 class Item:
@@ -93,6 +99,12 @@ class Item:
     label: Line
     content: Line
     details: Sequence[Line] = ()
+
+    @property
+    def formula(self) -> Math | None:
+        """The content if it is one formula, which has room to be set at full size."""
+        first, *rest = inlines(self.content) or [""]
+        return first if isinstance(first, Math) and not rest else None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
-"""Finds where a long LaTeX formula may be broken, since neither TeX nor MathML breaks a displayed one."""
+"""LaTeX formulas as every format needs them: with places to break, and with words that stay words."""
 
 from __future__ import annotations
 
 import re
+
+from verify.report.document import Math, printable
 
 # Source shorter than this fits on a line of a page.
 _ONE_LINE = 90
@@ -15,8 +17,27 @@ _CLOSING = {"}", ")", "]", r"\right", r"\end"}
 _BREAK_BEFORE = {"+", "-", "=", r"\approx", r"\propto", r"\sim", r"\quad", r"\qquad"}
 
 
+# TeX, MathJax and the MathML converter differ on escapes inside \text, and agree on these outside it.
+_SYMBOLS = {
+    **{char: "\\" + char for char in "#$%&_{}"},
+    **{char: char for char in "<>|"},
+    "\\": r"\backslash", "^": r"\wedge", "~": r"\sim",
+}
+
+
+def as_words(text: str) -> Math:
+    """Any text, set upright within a formula."""
+    runs = filter(None, re.split(f"([{re.escape(''.join(_SYMBOLS))}])", printable(text)))
+    return Math(
+        text, "".join(f"{{{_SYMBOLS[run]}}}" if run in _SYMBOLS else rf"\text{{{run}}}" for run in runs)
+    )
+
+
 def parts(latex: str) -> list[str] | None:
-    """`latex` cut before its outermost signs and relations, or None if it is better shown as text."""
+    """`latex` cut before its outermost signs and relations, or None if it is better shown as text.
+
+    Neither TeX nor MathML breaks a displayed formula by itself.
+    """
     found = [""]
     depth = 0
     previous = ""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import base64
 import mimetypes
+import re
 from collections.abc import Iterable
 from html import escape, unescape
 from importlib.resources import files
-from xml.etree.ElementTree import tostring
+from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 
@@ -54,8 +55,7 @@ def _block(block: doc.Block) -> str:
         case doc.Equation():
             return _tag("div", _math(block.math, display=True), "equation")
         case doc.Chain():
-            start = _tag("div", _math(block.start, display=True), "start")
-            return _tag("div", [start, *map(_link, block.links)], "chain")
+            return _chain(block)
         case doc.Labelled():
             return _tag("dl", map(_item, block.items))
         case doc.Bullets():
@@ -80,14 +80,20 @@ def _caption(line: Line) -> str:
     return _tag("figcaption", _line(line)) if line else ""
 
 
-def _link(link: doc.Link) -> str:
-    result = _tag("div", [_math(link.relation), " ", _math(link.result, display=True)], "result")
-    return _tag("div", [result, _tag("div", _line(link.reason), "reason")], "link")
+def _chain(chain: doc.Chain) -> str:
+    start = _math(chain.start, display=True)
+    rows = [] if chain.starts_short else [_tag("div", start, "start")]
+    for link in chain.links:
+        relation = _tag("span", ["" if rows else start + " ", _math(link.relation)], "relation")
+        result = _tag("div", [relation, _math(link.result, display=True)], "result")
+        rows.append(_tag("div", [result, _tag("div", _line(link.reason), "reason")], "link"))
+    return _tag("div", rows, "chain")
 
 
 def _item(item: doc.Item) -> str:
+    content = _math(item.formula, display=True) if item.formula else _line(item.content)
     details = (_tag("div", _line(detail), "detail") for detail in item.details)
-    return _tag("dt", _line(item.label)) + _tag("dd", [_line(item.content), *details])
+    return _tag("dt", _line(item.label)) + _tag("dd", [content, *details])
 
 
 def _table(table: doc.Table) -> str:
@@ -136,7 +142,17 @@ def _mathml(latex: str, display: bool) -> str:
     # The converter's own serialiser unescapes all text, which would let `\text{<b>}` through as markup.
     root = convert_to_element(latex)
     for element in root.iter():
-        element.text = element.text and unescape(element.text)
+        _mend(element)
     if display:
         root.set("displaystyle", "true")
     return tostring(root, encoding="unicode")
+
+
+def _mend(element: Element) -> None:
+    """The converter leaves entities and escapes in its text, and spaces a tilde and function names wrongly."""
+    text = re.sub(r"\\([_%&#$])", r"\1", unescape(element.text or ""))
+    if text == "~":
+        element.tag, text = "mo", "∼"
+    elif element.tag == "mo" and len(text) > 1 and text.isalpha():
+        element.tag = "mi"
+    element.text = text

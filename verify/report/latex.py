@@ -12,12 +12,14 @@ from verify.report.latex_text import ascii_math, escaped
 _PACKAGES = r"\usepackage{amsmath,amssymb,booktabs,graphicx}"
 _PREAMBLE = rf"""\documentclass[11pt]{{article}}
 \usepackage[margin=1in]{{geometry}}
+\IfFileExists{{lmodern.sty}}{{\usepackage[T1]{{fontenc}}\usepackage{{lmodern}}}}{{}}
 {_PACKAGES}
 \setlength{{\parindent}}{{0pt}}
 \setlength{{\parskip}}{{0.6em}}
 \raggedright
 \raggedbottom"""
 
+_FULL_SIZE = r"\displaystyle "
 _SECTIONS = ("section", "subsection", "subsubsection")
 _FONTS = {Style.CODE: "texttt", Style.FAINT: "textnormal"}
 
@@ -50,11 +52,11 @@ def _block(block: doc.Block) -> str:
             lines = (escaped(line).replace(" ", "\\ ") for line in block.text.splitlines())
             return _environment("flushleft", [r"\ttfamily\small", *(rf"\mbox{{}}{x}\par" for x in lines)])
         case doc.Equation():
-            return _environment("center", [_math(block.math, r"\displaystyle ")])
+            return _environment("center", [_math(block.math, _FULL_SIZE)])
         case doc.Chain():
             return _chain(block)
         case doc.Labelled():
-            return _environment("description", [_item(item) for item in block.items])
+            return _labelled(block.items)
         case doc.Bullets():
             return _environment("itemize", [rf"\item {_line(item)}" for item in block.items])
         case doc.Table():
@@ -84,17 +86,34 @@ def _fitted(box: str, room: str = r"\linewidth") -> str:
     return rf"\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{{box}}}"
 
 
+def _list(items: Sequence[str], widest_label: str) -> str:
+    widths = r"\setlength{\leftmargin}{\dimexpr\labelwidth+\labelsep}"
+    return _environment(
+        "list", items, rf"{{}}{{\settowidth{{\labelwidth}}{{{widest_label}}}{widths}\raggedright}}"
+    )
+
+
 def _chain(chain: doc.Chain) -> str:
-    items = [r"\raggedright", r"\item[] \hspace*{-\leftmargin}" + _math(chain.start, r"\displaystyle ")]
+    start = _math(chain.start, _FULL_SIZE)
+    items = [] if chain.starts_short else [rf"\item[] \hspace*{{-\leftmargin}}{start}\nopagebreak"]
     for link in chain.links:
+        label = ("" if items else start + " ") + _math(link.relation)
         reason = rf"\\*[0.4ex]{{\small\itshape {_line(link.reason)}}}" if link.reason else ""
-        items.append(rf"\item[{_math(link.relation)}] " + _math(link.result, r"\displaystyle ") + reason)
-    return _environment("itemize", items)
+        items.append(rf"\item[{{{label}}}] {_math(link.result, _FULL_SIZE)}{reason}")
+    return _list(items, "$WW = {}$")
+
+
+def _labelled(items: Sequence[doc.Item]) -> str:
+    """A long label pushes its own content along, and no other."""
+    labels = (doc.text_of(item.label) for item in items)
+    widest = max((label for label in labels if len(label) < _WIDE / 2), key=len, default="")
+    return _list([_item(item) for item in items], rf"\textbf{{{escaped(widest)}}}\quad")
 
 
 def _item(item: doc.Item) -> str:
-    lines = [rf"\item[{{{_line(item.label)}}}] \mbox{{}}{_line(item.content)}"]
-    return "\n".join(lines + [rf"\newline{{\small {_line(detail)}}}" for detail in item.details if detail])
+    content = _math(item.formula, _FULL_SIZE) if item.formula else _line(item.content)
+    details = (rf"\\*[0.3ex]{{\small {_line(detail)}}}" for detail in item.details if detail)
+    return "\n".join([rf"\item[{{\bfseries {_line(item.label)}}}\hfill] \mbox{{}}{content}", *details])
 
 
 def _table(table: doc.Table, start: int) -> str:

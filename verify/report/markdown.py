@@ -54,7 +54,8 @@ def _chain(chain: doc.Chain) -> str:
             reasons.append(f"{len(reasons) + 1}. {_prose(link.reason)}")
         number = f" && ({len(reasons)})" if link.reason else ""
         rows.append(f"&{link.relation.latex} {link.result.latex}{number}")
-    body = " \\\\\n".join([f"&{chain.start.latex}", *rows])
+    start = f"{chain.start.latex} " if chain.starts_short else f"&{chain.start.latex} \\\\\n"
+    body = start + " \\\\\n".join(rows)
     return "\n".join([_display(f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"), "", *reasons]).rstrip()
 
 

@@ -76,9 +76,11 @@ class Layout:
         return [lead + rows[0], *(_blank(indent) + row for row in rows[1:])]
 
     def _chain(self, chain: doc.Chain) -> list[Row]:
-        rows = self._hanging(_blank(_INDENT), chain.start)
+        rows = [] if chain.starts_short else self._hanging(_blank(_INDENT), chain.start)
+        name = self._runs((chain.start, " ")) if chain.starts_short else _blank(_INDENT)
         for link in chain.links:
-            lead = _blank(2 * _INDENT) + self._runs((link.relation, " "))
+            lead = _blank(_INDENT) + name + self._runs((link.relation, " "))
+            name = _blank(_width(name))
             rows += self._hanging(lead, link.result)
             if link.reason:
                 rows += self._hanging(_blank(_width(lead) + _INDENT), link.reason, Style.FAINT)

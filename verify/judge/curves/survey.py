@@ -247,7 +247,7 @@ class Survey:
                 yield float(peak.location), float(peak.width) / 8
 
     def _without_ripples(self, layer: Layer, variable: sp.Symbol) -> Layer:
-        """A ridge that is thinner than the cells makes ripples; then the solver's slower integrals are used."""
+        """A ridge thinner than the cells makes ripples; then the solver's slower integrals are used."""
         view, nodes = self.view(variable), layer.cells.nodes
         shown = (view.low <= nodes) & (nodes <= view.high)
         heights = layer.heights[shown]

@@ -34,7 +34,7 @@ _LOW = 0.4
 _CONTOUR_MASSES = (0.95, 0.8, 0.5)
 _MOST_BARS = 60
 # The log-likelihood is shown to this depth; any more would flatten the part that matters.
-_LOG_DEPTH = 60
+_LOG_DEPTH = 30
 _WIDTH, _ROW_HEIGHT, _MARGINS = 7.5, 2.7, 1.5
 
 
