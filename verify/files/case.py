@@ -91,7 +91,7 @@ def _texts(key: str, value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list | tuple) else [] if value in (None, "") else [value]
     if not all(isinstance(item, str) for item in items):
         raise CaseError(f"{key} must be text in quotes, or a list of such texts")
-    return tuple(items)
+    return tuple(map(str, items))
 
 
 def data_value(name: str, value: object, folder: Path | None = None) -> DataValue:

@@ -58,8 +58,8 @@ def _refuse_grouping_points(cells: Sequence[str]) -> None:
     if marked and all(re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", cell) for cell in marked):
         raise ColumnError(
             cells.index(marked[0]),
-            f'"{marked[0]}" could be a decimal or {marked[0].replace(".", "")}, as other columns have decimal '
-            "commas; write it without the point",
+            f'"{marked[0]}" could be a decimal or {marked[0].replace(".", "")}, as other columns have '
+            "decimal commas; write it without the point",
         )
 
 

@@ -204,6 +204,6 @@ def _fitted(row: Row, width: int, line: int, separator: str) -> Row:
         # A single column has no separator, so its commas belong to the cell.
         return (separator.join(row),)
     raise CaseError(
-        f'this row has {len(row)} cells and the header has {width}; put a cell that holds "{separator}" in quotes',
+        f'this row has {len(row)} cells and the header has {width}; quote any cell that holds "{separator}"',
         place=f"row {line}",
     )

@@ -34,7 +34,7 @@ class Formulas:
         self.component = component
         self._indices: dict[str, sp.Symbol] = {}
         self._builders: dict[str, Callable[[Node], sp.Expr]] = {
-            "NUMBER": lambda node: sizes.numeral(node).value,
+            "NUMBER": lambda node: sizes.numeral(node).formula,
             "NAME": self._name,
             "BUILTIN": self._name,
             "sum": self._sum,
@@ -96,12 +96,14 @@ class Formulas:
         return self.apply(FUNCTIONS[name.text], node, self.value(owner))
 
     def _check_size(self, function: Function, arguments: Sequence[sp.Expr]) -> None:
-        if function.grows == "power":
+        if function.size == "power":
             sizes.check_power(arguments[0], arguments[1], self.scope.scale)
-        elif function.grows:
+        elif function.size == "reduced":
+            sizes.check_reducible(arguments[0])
+        elif function.size:
             for value in arguments:
                 if value.is_number and sizes.log_size(value) > 0:
-                    sizes.check_power(sp.E if function.grows == "exp" else value, value, self.scope.scale)
+                    sizes.check_power(sp.E if function.size == "exp" else value, value, self.scope.scale)
 
     def _name(self, node: Node) -> sp.Expr:
         value = self._indices.get(node.text) or self.scope.lookup(node.text, builtin=node.type == "BUILTIN")
@@ -123,7 +125,10 @@ class Formulas:
         return self.multiplied(factors)
 
     def multiplied(self, factors: Sequence[Factor]) -> sp.Expr:
-        return sp.Mul(*self.factor_values(factors))
+        values = list(self.factor_values(factors))
+        if values:
+            sizes.check_product(values, factors[0].node)
+        return sp.Mul(*values)
 
     def factor_values(self, factors: Sequence[Factor]) -> Iterator[sp.Expr]:
         index = 0

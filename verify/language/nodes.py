@@ -108,5 +108,6 @@ def _argument_name(node: Node) -> str | None:
 
 def branch(rule: str, children: Sequence[Node]) -> Node:
     first = children[0]
-    depth = 1 + max([child.depth for child in children])
+    # Lark's own helper rules, named with an underscore, grow a child at a time and are then dissolved.
+    depth = 0 if rule[0] == "_" else 1 + max([child.depth for child in children])
     return Node(str(rule), "", first.source, first.start, children[-1].end, first.spaced, children, depth)

@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from decimal import Decimal
 from typing import ClassVar
 
 import sympy as sp
+from flint import fmpz
 
 from verify.language.held import HeldPower
 
@@ -21,7 +21,7 @@ _SHORT_NAMES = {"Normal": "norm", "ChiSquared": "chisq", "Binomial": "binom", "P
 
 def digits(number: int) -> str:
     """Like `str`, which refuses more than 4,300 digits."""
-    return str(Decimal(int(number)))
+    return str(fmpz(int(number)))
 
 
 def _is_negative(term: sp.Expr) -> bool:

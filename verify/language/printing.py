@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 import sympy as sp
+from flint import fmpq
 
 from verify.language.notation import Notation, digits
 from verify.language.typesetting import Typesetting
@@ -25,7 +26,7 @@ def latex(expression: sp.Basic | int) -> str:
 
 def decimal(value: sp.Rational, places: int) -> str:
     """`value`, a multiple of 10^-places, with exactly that many places: 0.60, or 1.07e-44."""
-    count = value.p * 10 ** max(places, 0) // (value.q * 10 ** max(-places, 0))
+    count = int((fmpq(int(value.p), int(value.q)) * fmpq(10) ** places).floor())
     sign, figures = "-" * (count < 0), digits(abs(count))
     if places < 0 or (count and places - len(figures) > _MAX_ZEROS):
         return f"{sign}{figures[0]}{'.' * (len(figures) > 1)}{figures[1:]}e{len(figures) - 1 - places}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 from verify.language.errors import CaseError
 from verify.language.nodes import Node
@@ -46,16 +47,14 @@ def refuse_ambiguity(factors: list[Factor]) -> None:
         before, factor = factors[index - 1], factors[index]
         if factor.operator == "*":
             continue
-        last = index
-        while last + 1 < len(factors) and factors[last + 1].touches:
-            last += 1
         for check in (_after_divisor, _after_exponent, _after_function, _after_number):
             if cut := check(before, factor):
-                raise two_readings(factors[0].node, cut, before.node, factors[last].node)
+                last = [factor, *takewhile(lambda later: later.touches, factors[index + 1 :])][-1]
+                raise two_readings(factors[0].node, cut, before.node, last.node)
 
 
 def two_readings(first: Node, cut: Node, middle: Node, last: Node) -> CaseError:
-    """The text from `first` to `last` is read with a bracket that closes after `middle`, or opens at `cut`."""
+    """From `first` to `last`, a bracket could close after `middle`, or open at `cut`."""
     source = first.source
     head, inner = source[first.start : cut.start], source[cut.start : middle.end]
     tail = source[middle.end : last.end].rstrip()

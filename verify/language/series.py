@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from verify.language import held, lists
+from verify.language.functions import RealFunction
 from verify.language.nodes import Node
 from verify.language.products import Factor, big_operator, two_readings
 from verify.language.vocabulary import FUNCTIONS, Function
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # A shorter sum is written out, which makes it an ordinary exact formula.
 _MAX_WRITTEN_TERMS = 200
+_QUICK_FUNCTIONS = (sp.exp, sp.log, sp.gamma, sp.factorial, sp.binomial, sp.beta, RealFunction)
 # An upper limit that is one of these, and is not declared, is the length of the list.
 _USUAL_LENGTHS = ("n", "N", "m")
 
@@ -76,7 +78,8 @@ def _finite_sum(formulas: Formulas, body: sp.Expr, index: sp.Symbol, low: Node, 
             raise end.error("the limits of a sum are whole numbers")
     if (last - first).is_negative:
         raise low.error("the lower limit of a sum comes first")
-    if first.is_Integer and last.is_Integer and last - first < _MAX_WRITTEN_TERMS:
+    is_quick = all(isinstance(part, _QUICK_FUNCTIONS) for part in body.atoms(sp.Function))
+    if is_quick and first.is_Integer and last.is_Integer and last - first < _MAX_WRITTEN_TERMS:
         terms = (held.substitute(body, {index: sp.Integer(k)}) for k in range(first, last + 1))
         return formulas.apply(Function(lambda: sp.Add(*terms)), low)
     return sp.Sum(body, (index, first, last))

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from decimal import Decimal
 
 import sympy as sp
+from flint import fmpz
 
 from verify.language.errors import CaseError
 from verify.language.held import HeldGamma, HeldPower
 from verify.language.nodes import Node
 
-# A written number is made exactly. The marginal of a million observations is near 1e-1000000.
+# A rounded answer is made exactly. The marginal of a million observations is near 1e-1000000.
 MAX_EXPONENT = 2_000_000
 # A power or a factorial is only held, so it may have this many digits; more in a case with larger data.
 MAX_DIGITS = 10**8
 _DIGITS_PER_DATUM = 100
+# An exponent may have this many digits even where its base is a name.
 _MAX_LOG_EXPONENT = 30
+# Exact arithmetic on numbers of these lengths, one at a time and in one product, takes milliseconds.
+_MAX_WORKED_EXPONENT = 15_000
+_MAX_PRODUCT_BITS = 1_000_000
+# The sine or the floor of a number needs all of the digits before its point.
+_MAX_REDUCED_DIGITS = 1000
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,19 @@ class Numeral:
         return self._times_unit(self.digits)
 
     @property
+    def formula(self) -> sp.Expr:
+        """The value, with an enormous power of ten held back."""
+        if abs(self.exponent) <= _MAX_WORKED_EXPONENT:
+            return self.value
+        return self.digits * HeldPower(sp.Integer(10), sp.Integer(self.exponent))
+
+    @property
     def is_exact(self) -> bool:
         """Whole numbers, and decimals of one significant digit, are taken at their word."""
         return 0 < abs(self.digits) < 10 or (not self.has_point and self.value.is_Integer)
 
     def _times_unit(self, count: int) -> sp.Rational:
-        scale = 10 ** abs(self.exponent)
+        scale = int(fmpz(10) ** abs(self.exponent))
         return sp.Integer(count * scale) if self.exponent >= 0 else sp.Rational(count, scale)
 
 
@@ -53,8 +66,8 @@ def numeral(token: Node, shift: int = 0) -> Numeral:
     whole, point, part = mantissa.partition(".")
     if len(power) > 12 or abs(exponent := int(power or 0) - len(part) + shift) > MAX_EXPONENT:
         raise token.error(f"this number is out of range: a power of ten may be at most {MAX_EXPONENT:,}")
-    # Through Decimal, because int() refuses more than 4,300 digits.
-    return Numeral(int(Decimal(whole + part)), exponent, bool(point))
+    # Through FLINT, because int() refuses more than 4,300 digits.
+    return Numeral(int(fmpz(whole + part)), exponent, bool(point))
 
 
 def log_size(value: sp.Expr) -> float:
@@ -91,3 +104,14 @@ def check_power(base: sp.Expr, exponent: sp.Expr, scale: float) -> None:
     too_steep = exponent.is_number and log_size(exponent) > max(_MAX_LOG_EXPONENT, math.log10(limit))
     if too_steep or (base.is_number and exponent.is_number and abs(_power_size(base, exponent)) > limit):
         raise CaseError(f"this number is out of range: it would have more than {limit:,.0f} digits")
+
+
+def check_reducible(value: sp.Expr) -> None:
+    if value.is_number and log_size(value) > _MAX_REDUCED_DIGITS:
+        raise CaseError(f"this argument is out of range: it has more than {_MAX_REDUCED_DIGITS:,} digits")
+
+
+def check_product(factors: list[sp.Expr], first: Node) -> None:
+    numbers = [factor for factor in factors if factor.is_Rational]
+    if sum(number.p.bit_length() + number.q.bit_length() for number in numbers) > _MAX_PRODUCT_BITS:
+        raise first.error("this product is out of range: it has too many digits to work out")

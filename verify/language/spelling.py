@@ -170,7 +170,7 @@ Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 
 _LATEX: Sequence[Rule] = (
     (r"\\(?:overset|stackrel)\{(?:[^{}]|\{[^{}]*\}){0,30}\}\{?\\sim\}?", "~"),
-    (r"\\begin\{d?cases\}((?s:.){0,5000}?)\\end\{d?cases\}", _cases),
+    (r"\\begin\{d?cases\}((?s:.){0,2000}?)\\end\{d?cases\}", _cases),
     (r"\\(?:begin|end)\{(?:equation|align|aligned)\*?\}|(?:\\\\\s*)?&(?=\s*(?:=|\\approx|\\propto))", " "),
     (r"\\(?:mathbb|mathbf|mathds|mathbbm)\s*(?:\{1\}|1)", f"{BREAK}indicator{BREAK}"),
     *[(rf"{_WRAPPER}\{{({_braced(6)})\}}", _unwrap)] * 2,
@@ -191,8 +191,8 @@ _UNICODE: Sequence[Rule] = (
     (f"({_LETTER})([{''.join(_ACCENTS)}])", lambda match: f"\\{_ACCENTS[match[2]]}{{{match[1]}}}"),
 )
 _NAMES: Sequence[Rule] = (
-    (rf"{_ONE}_\{{?([(\[][^{{}}]*?[)\]])\}}?{_GAP}\(([^()]*)\)", rf"{BREAK}indicator(\2 in \1)"),
-    (rf"{_ONE}_(?=\{{[^}}]*[<>≤≥∈])", f"{BREAK}indicator"),
+    (rf"{_ONE}_\{{?([(\[][^{{}}]{{0,200}}?[)\]])\}}?{_GAP}\(([^()]*)\)", rf"{BREAK}indicator(\2 in \1)"),
+    (rf"{_ONE}_(?=\{{[^}}]{{0,200}}[<>≤≥∈])", f"{BREAK}indicator"),
     (rf"\bI_\{{({_braced(2)})\}}{_GAP}\(", r"pbeta(\1, "),
     (
         rf"^[\s${BREAK}]*∫{_GAP}_{_LIMIT}{_GAP}\^{_LIMIT}(.*)d{_GAP}(\w+)[\s$.{BREAK}]*$",

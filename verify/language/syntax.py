@@ -48,8 +48,8 @@ class _Scanned(Lexer):
     def __init__(self, settings: object) -> None:
         pass
 
-    def lex(self, tokens: Any, *_: Any) -> Iterator[Any]:  # type: ignore[override]
-        return iter(tokens)
+    def lex(self, tokens: Any, *_: Any) -> Iterator[Any]:
+        yield from tokens
 
 
 @cache

@@ -173,34 +173,43 @@ def _enclosures(tokens: list[Node]) -> list[int | None]:
 
 def _with_decimal_commas(tokens: list[Node], enclosures: list[int | None]) -> list[Node]:
     """Join `0,5833` into one number wherever a comma cannot separate the items of a list."""
-    for index in range(len(tokens) - 2, 0, -1):
-        if tokens[index].type != "COMMA" or tokens[index].spaced or index + 1 == len(tokens):
-            continue
-        whole, _, part = tokens[index - 1 : index + 2]
-        joined = f"{whole.text},{part.text}"
-        if part.spaced or not re.fullmatch(r"[0-9]+,[0-9]+([eE][-+]?[0-9]+)?", joined):
-            continue
-        if _comma_separates(tokens, enclosures, index):
-            continue
-        if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", joined):
-            raise whole.error(
-                f'"{joined}" could be {joined.replace(",", ".")} or {joined.replace(",", "")}; '
-                "write the one that you mean"
-            )
-        whole.text, whole.end = joined.replace(",", "."), part.end
-        del tokens[index : index + 2], enclosures[index : index + 2]
-    return tokens
+    # The semicolon of `Beta(p; 8,6)` only sets the variable apart.
+    with_semicolons = {
+        opening
+        for index, opening in enumerate(enclosures)
+        if tokens[index].type == "SEMICOLON" and (opening != index - 2 or tokens[index - 1].type != "NAME")
+    }
+    joined: list[Node] = []
+    for index, token in enumerate(tokens):
+        if token.type == "NUMBER" and (text := _with_comma(joined[-2:], token)):
+            opening = enclosures[index]
+            if opening in with_semicolons or _holds_one_number(tokens, opening, index):
+                whole = joined[-2]
+                _refuse_thousands(whole, text)
+                whole.text, whole.end = text.replace(",", "."), token.end
+                joined.pop()
+                continue
+        joined.append(token)
+    return joined
 
 
-def _comma_separates(tokens: list[Node], enclosures: list[int | None], index: int) -> bool:
-    opening = enclosures[index]
+def _with_comma(before: list[Node], part: Node) -> str | None:
+    if len(before) < 2 or before[1].type != "COMMA" or before[1].spaced or part.spaced:
+        return None
+    text = f"{before[0].text},{part.text}"
+    return text if re.fullmatch(r"[0-9]+,[0-9]+([eE][-+]?[0-9]+)?", text) else None
+
+
+def _holds_one_number(tokens: list[Node], opening: int | None, index: int) -> bool:
     if opening is None:
-        # As in `0<a<1,0<b<1`.
-        return index + 2 < len(tokens) and tokens[index + 2].text in ("<", "<=", ">", ">=")
+        # Except between conditions, as in `0<a<1,0<b<1`.
+        return not any(token.text in ("<", "<=", ">", ">=") for token in tokens[index + 1 : index + 2])
     before = tokens[opening - 1]
     is_operand = before.type in ("CARET", "BINARY", "CLOSE", "TIMES") or before.text == "sqrt"
-    if opening and is_operand and tokens[opening].text != "[":
-        return False
-    marks = (i for i, inside in enumerate(enclosures) if inside == opening and tokens[i].type == "SEMICOLON")
-    first = next(marks, None)
-    return first is None or (first == opening + 2 and tokens[opening + 1].type == "NAME")
+    return opening > 0 and is_operand and tokens[opening].text != "["
+
+
+def _refuse_thousands(token: Node, text: str) -> None:
+    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", text):
+        readings = f"{text.replace(',', '.')} or {text.replace(',', '')}"
+        raise token.error(f'"{text}" could be {readings}; write the one that you mean')

@@ -20,17 +20,17 @@ CONSTANTS = {
 }
 
 Build = Callable[..., sp.Expr]
-# SymPy works special functions out at whole numbers and halves, at a cost that grows with the number.
+# SymPy works special functions out at whole numbers and halves, at a cost that size with the number.
 _MAX_WORKED_ARGUMENT = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """`grows` says how its size follows its arguments: like `exp`, like `gamma`, or not worryingly."""
+    """`size` names the limit on a constant argument: that of `power`, `exp` or `gamma`, or `reduced`."""
 
     build: Build
     arities: tuple[int, ...] = (1,)
-    grows: str = ""
+    size: str = ""
 
 
 def _special(function: Build) -> Build:
@@ -82,8 +82,8 @@ def _extreme(of_list: Build, of_numbers: Build) -> Build:
 _polygamma, _loggamma = _special(sp.polygamma), _special(sp.loggamma)
 _ANY = tuple(range(1, 100))
 _ROWS = {
-    "exp": Function(held.exp, grows="exp"),
-    "expm1": Function(lambda z: held.exp(z) - 1, grows="exp"),
+    "exp": Function(held.exp, size="exp"),
+    "expm1": Function(lambda z: held.exp(z) - 1, size="exp"),
     "log ln loge": Function(_log, (1, 2)),
     "log10": Function(lambda z: _log(z, sp.Integer(10))),
     "log2": Function(lambda z: _log(z, sp.Integer(2))),
@@ -94,19 +94,22 @@ _ROWS = {
     "rational fraction": Function(lambda top, bottom: top / bottom, (2,)),
     "abs fabs": Function(sp.Abs),
     "sign sgn": Function(sp.sign),
-    "floor": Function(sp.floor),
-    "ceil ceiling": Function(sp.ceiling),
+    "floor": Function(sp.floor, size="reduced"),
+    "ceil ceiling": Function(sp.ceiling, size="reduced"),
     "min minimum pmin": Function(_extreme(lists.least, sp.Min), _ANY),
     "max maximum pmax": Function(_extreme(lists.greatest, sp.Max), _ANY),
-    **{name: Function(getattr(sp, name)) for name in ("sin", "cos", "tan", "cot", "sec", "csc")},
-    **{name: Function(getattr(sp, name), grows="exp") for name in ("sinh", "cosh", "sech", "csch")},
+    **{
+        name: Function(getattr(sp, name), size="reduced")
+        for name in ("sin", "cos", "tan", "cot", "sec", "csc")
+    },
+    **{name: Function(getattr(sp, name), size="exp") for name in ("sinh", "cosh", "sech", "csch")},
     **{name: Function(getattr(sp, name)) for name in ("tanh", "coth")},
     **{
         f"a{name} arc{name}": Function(getattr(sp, f"a{name}"))
         for name in ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth")
     },
-    "factorial fact": Function(held.factorial, grows="gamma"),
-    "gamma": Function(held.gamma, grows="gamma"),
+    "factorial fact": Function(held.factorial, size="gamma"),
+    "gamma": Function(held.gamma, size="gamma"),
     "choose nchoosek comb binom binomial ncr combin": Function(held.choose, (2,), "gamma"),
     "beta": Function(held.beta, (2,), "gamma"),
     "loggamma lgamma gammaln": Function(_loggamma),

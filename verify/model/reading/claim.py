@@ -21,6 +21,8 @@ from verify.model.reading.values import tokens_of
 from verify.model.reading.wording import claim_text
 from verify.model.statements import Answer, Claim, EstimatorRun, Number, Problem, Quantity, Relation
 
+MAX_LINKS = 30
+
 _EQUALS = ("=", "≈", "∝", "~")
 # What books call a probability or a density, as in `marginal = P(X = 6) = 35/286`.
 _LETTERS = ("P", "Pr", "p", "f", "f_X", "f_Y", "g", "h", "m", "pi")
@@ -80,6 +82,8 @@ def _links(tokens: list[Node]) -> list[_Link]:
             break
         if index and token.type == "RELATION" and token.text in _EQUALS:
             cuts.append(index)
+    if len(cuts) > MAX_LINKS:
+        raise tokens[cuts[MAX_LINKS]].error(f"a chain may have at most {MAX_LINKS} steps")
     links = [_Link(tokens[a], tokens[a + 1 : b]) for a, b in zip(cuts, [*cuts[1:], len(tokens)], strict=True)]
     if not links[-1].tokens:
         sign = links[-1].sign

@@ -14,7 +14,7 @@ from verify.model.families import Family
 from verify.model.measure import Kind
 
 # A cdf with no formula is added up from the masses, up to this many.
-_MAX_MASSES = 2000
+_MAX_MASSES = 300
 
 
 def family_formula(asks: str, family: Family, at: sp.Expr, arguments: Sequence[sp.Expr]) -> sp.Expr:

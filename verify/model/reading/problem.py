@@ -153,7 +153,7 @@ def _assumed(tokens: list[Node], parameters: list[sp.Symbol], reader: Reader) ->
         raise tokens[0].error("this condition never holds")
     if clash := [name for name in parameters if condition.has(name)]:
         raise tokens[0].error(f'"{clash[0]}" is a parameter; limit its range with "on" in its prior')
-    yield from (part for part in sp.And.make_args(condition) if part is not sp.true)
+    yield from (part for part in sp.ordered(sp.And.make_args(condition)) if part is not sp.true)
 
 
 def _integral(head: _Statement, reader: Reader) -> Distribution:

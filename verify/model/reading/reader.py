@@ -48,7 +48,7 @@ class Reader(Formulas):
         return rounded or Number(self.value(node) if along_lists else self.scalar(node))
 
     def rounded(self, factors: Sequence[Factor]) -> Number | None:
-        """The number that these factors spell, such as `5.83 * 10^-1` or `58.33%`, if it is read as rounded."""
+        """The number that these factors spell, such as `5.83 * 10^-1`, if it is read as rounded."""
         if self.rounding == "none" or not 1 <= len(factors) <= 2:
             return None
         node, shift = _unwrapped(factors[0].node), _power_of_ten(factors[1]) if factors[1:] else 0

@@ -93,7 +93,7 @@ class FamilyCall:
 
 @dataclass(frozen=True)
 class Routine:
-    """Asks for the `density`, `cdf`, `quantile` and so on of a family, at a point or level if it needs one."""
+    """Asks for the `density`, `cdf`, `quantile` and so on of a family, at a point or a level."""
 
     asks: str
     at: Node | None

@@ -96,7 +96,8 @@ class Wording:
     def statement(self, distribution: Distribution) -> str:
         names = ", ".join(map(self.formula, distribution.variables))
         sign = r"\sim" if self.typeset else "~"
-        return f"{names if len(distribution.variables) == 1 else f'({names})'} {sign} {self.distribution(distribution)}"
+        left = names if len(distribution.variables) == 1 else f"({names})"
+        return f"{left} {sign} {self.distribution(distribution)}"
 
     def answer(self, answer: Answer) -> str:
         match answer:
@@ -114,14 +115,13 @@ class Wording:
                 return self.distribution(answer)
 
     def _term(self, term: Term) -> str:
-        is_family = isinstance(term.shape, Named)
         shape = self.family(term.shape) if isinstance(term.shape, Named) else self.formula(term.shape)
         if term.weight == Number(sp.S.One):
             return shape
         weight = self.number(term.weight)
         if term.weight.value.is_Add:
             weight = f"({weight})"
-        if not is_family and (term.shape.is_Add or (not shape[0].isalpha() and shape[0] != "(")):
+        if not isinstance(term.shape, Named) and (term.shape.is_Add or re.match(r"[-\d]", shape)):
             shape = f"({shape})"
         return weight + (r"\," if self.typeset else " ") + shape
 
