@@ -10,10 +10,10 @@ from verify.model.evidence import Diverges, Unknown
 from verify.model.measure import Kind, Measure, Piece
 from verify.model.numeric.formula import Crossing, constant
 from verify.model.numeric.nodes import Unevaluable
+from verify.model.numeric.polynomials import coefficients
 from verify.model.regions import restricted
 from verify.model.shape.growth import Growth, growth
 from verify.model.shape.stretch import End, atoms, layers, stretches, value_at
-from verify.model.shape.terrain import coefficients
 from verify.model.shape.waves import harmonics
 from verify.model.shape.wording import approach, likeness, location
 from verify.model.tasks import Integral

@@ -11,9 +11,9 @@ from mpmath import libmp, mpf
 from verify.language.held import rebuild
 from verify.model.numeric.formula import compiled, constant, sign, wrap
 from verify.model.numeric.nodes import Node, Raw, magnitude
+from verify.model.numeric.polynomials import coefficients
 from verify.model.shape.scan import PLACE_BITS
 from verify.model.shape.stretch import End
-from verify.model.shape.terrain import coefficients
 
 # Nearer to a point than 2^-_CLOSE of its size, a formula is rewritten in the distance from it.
 _CLOSE = 256

@@ -11,10 +11,10 @@ from mpmath import mpf
 
 from verify.model.data import RowSum
 from verify.model.numeric.formula import constant
+from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import summation
 from verify.model.shape.scan import PLACE_BITS, Hint, rise
 from verify.model.shape.stretch import End, Stretch
-from verify.model.shape.terrain import coefficients
 from verify.reference.amount import Integrate
 from verify.reference.charts import Chart, LogChart
 from verify.reference.far import is_borderline, logarithmic_leaves
@@ -131,12 +131,17 @@ def _ladder(stretch: Stretch, breaks: list[mpf], place: mpf, step: mpf) -> None:
     index = bisect_left(breaks, place + step / (2 * _FIRST_RUNG)) - (step < 0)
     if index not in range(len(breaks)):
         return
-    neighbour, first = breaks[index], None
+    neighbour, first_step = breaks[index], step
+    if (neighbour - place) / step <= 1.25:
+        return
+    top = stretch.rough(place + step / (4 * _FIRST_RUNG))
     while (neighbour - place) / step > 1.25:
+        fall = -rise(top, stretch.rough(place + step))
+        # On the long side of a skewed peak, a slightly longer panel spares a whole new one.
+        if _NEGLIGIBLE / 2 < fall < _NEGLIGIBLE and step / first_step < 2:
+            step *= 1.125
+            continue
         insort(breaks, place + step)
-        if mpmath.isinf(neighbour):
-            return
-        first = stretch.rough(place + step / (4 * _FIRST_RUNG)) if first is None else first
-        if rise(first, stretch.rough(place + step)) < -_NEGLIGIBLE:
+        if fall > _NEGLIGIBLE or mpmath.isinf(neighbour):
             return
         step *= _RUNG_RATIO

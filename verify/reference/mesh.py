@@ -70,7 +70,7 @@ class Mesh:
         return self._settle(weight, lambda: self.leaves, tolerance)
 
     def _up_to(self, mass: mpf, side: int, *, at_most: bool = False) -> list[Leaf]:
-        """The leaves from one end (side 1 for the lower) as far as the one in which `mass` is, or may be, reached."""
+        """The leaves from one end (side 1 for the lower) to the one where `mass` is, or may be, reached."""
         leaves, total = self.leaves[::side], mpf(0)
         for index, leaf in enumerate(leaves):
             amount = leaf.amount(_ONE)

@@ -17,8 +17,9 @@ from mpmath import ldexp, mpf
 from verify.model.numeric.bracket import narrow
 from verify.model.numeric.formula import compiled, constant
 from verify.model.numeric.nodes import Unevaluable
+from verify.model.numeric.polynomials import coefficients
 from verify.model.shape.growth import growth
-from verify.model.shape.terrain import Terrain, coefficients
+from verify.model.shape.terrain import Terrain
 from verify.model.shape.waves import WAVES, harmonics
 from verify.reference.amount import Amount, Integrate, added, node_bits
 from verify.reference.charts import Chart

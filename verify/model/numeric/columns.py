@@ -54,7 +54,7 @@ class RowCompiler(Compiler):
         self.indices = range(len(rows.counts))
         self.shared = Compiler(variable)
 
-    def line(self, e: sp.Expr) -> Node | None:
+    def polynomial(self, e: sp.Expr) -> Node | None:
         return None
 
     def build(self, e: sp.Expr) -> Node:

@@ -26,12 +26,14 @@ from verify.model.data import RowSum
 from verify.model.numeric import nodes, special
 from verify.model.numeric.bracket import narrow
 from verify.model.numeric.nodes import Node, Raw, Unevaluable
+from verify.model.numeric.polynomials import coefficients
 
 wrap: Callable[[Raw], mpf] = mpmath.mp.make_mpf
 # Enough to tell signs, and to compare heights while looking for peaks.
 ROUGH_BITS = 40
 # choose(x, k) is a product of k factors up to here, which also holds for negative x.
 _SHORT_PRODUCT = 16
+_EXACT_DEGREE = 4
 
 
 class Crossing(RealFunction):
@@ -164,27 +166,44 @@ class Compiler:
             return lambda point, bits: _CONSTANTS[e](bits + 4)
         if e.is_Float:
             return lambda point, bits: e._mpf_
-        if (line := self.line(e)) is not None:
-            return line
+        if e == self.variable:
+            return lambda x, bits: x if x[3] < 2 * bits else libmp.mpf_pos(x, bits + 8)
         if e.is_Add:
-            return self._sum(e)
+            return self.polynomial(e) or self._sum(e)
         if e.is_Mul:
-            switches, factors = sp.sift(e.args, lambda factor: factor.func is Indicator, binary=True)
-            return nodes.multiply(self._all(factors or [sp.S.One]), self._all(switches))
+            return self._product(e)
         if e.is_Pow or e.func is HeldPower:
             return self._power(*e.args)
         return self._function(e)
 
-    def line(self, e: sp.Expr) -> Node | None:
-        """The node for a x + b with rational coefficients, if `e` is that."""
-        shift, rest = e.as_coeff_Add()
-        slope, rest = rest.as_coeff_Mul()
-        if rest != self.variable or not (shift.is_Rational and slope.is_Rational):
+    def polynomial(self, e: sp.Expr) -> Node | None:
+        found = coefficients(e, self.variable, _EXACT_DEGREE) if e.free_symbols else None
+        if not found or not all(c.is_Rational for c in found):
             return None
-        if e == rest:
-            return lambda x, bits: x if x[3] < 2 * bits else libmp.mpf_pos(x, bits + 8)
-        common = math.lcm(shift.q, slope.q)
-        return nodes.linear(slope.p * common // slope.q, shift.p * common // shift.q, common)
+        common = math.lcm(*(c.q for c in found))
+        return nodes.polynomial(
+            [c.p * common // c.q for c in found[::-1]], common, cache(lambda: self._sum(e))
+        )
+
+    def _product(self, e: sp.Expr) -> Node:
+        """With one constant, one exponential and one division, since each costs as much as many products."""
+        fixed, switches, exponents, above, below = [], [], [], [], []
+        for factor in e.args:
+            if factor.func is Indicator:
+                switches.append(self.node(factor))
+            elif not factor.free_symbols:
+                fixed.append(self.node(factor))
+            elif factor.func is sp.exp:
+                exponents.append(factor.args[0])
+            elif factor.is_Pow and factor.exp.is_Integer and factor.exp < 0:
+                below.append(nodes.whole_power(self.node(factor.base), -int(factor.exp)))
+            else:
+                above.append(self.node(factor))
+        above += [nodes.exp(self.node(sp.Add(*exponents)))] if exponents else []
+        above += [nodes.remembered(nodes.multiply(fixed))] if fixed else []
+        node = nodes.multiply(above or [self.node(sp.S.One)])
+        node = nodes.quotient(node, nodes.multiply(below)) if below else node
+        return nodes.switched(switches, node) if switches else node
 
     def _all(self, expressions: Any) -> list[Node]:
         return [self.node(expression) for expression in expressions]
@@ -236,8 +255,7 @@ class Compiler:
         if kind in (sp.sin, sp.cos):
             return nodes.wave(libmp.mpf_sin if kind is sp.sin else libmp.mpf_cos, self.node(e.args[0]))
         if kind in QUOTIENTS:
-            above, below = self._all(QUOTIENTS[kind](e.args[0]))
-            return nodes.multiply([above, nodes.whole_power(below, -1)])
+            return nodes.quotient(*self._all(QUOTIENTS[kind](e.args[0])))
         if (product := written_as_product(e)) is not None:
             return self.node(product)
         if kind in GAMMAS:

@@ -22,6 +22,8 @@ _GUARD = 16
 _CANCELLED = 6000
 # The exponential of a number with more bits before the point than this is beyond reach.
 _MAX_EXPONENT_BITS = 20_000
+# Exact arithmetic at a point with a larger exponent than this would be slower than rounding.
+_EXACT_RANGE = 1100
 
 
 class Unevaluable(ArithmeticError):
@@ -53,12 +55,26 @@ def remembered(node: Node) -> Node:
     return constant
 
 
-def linear(slope: int, shift: int, denominator: int) -> Node:
-    """(slope x + shift)/denominator, which is exact until the last rounding."""
-    a, b, d = map(libmp.from_int, (slope, shift, denominator))
-    if denominator == 1:
-        return lambda x, bits: mpf_add(mpf_mul(a, x), b, bits + 4)
-    return lambda x, bits: mpf_div(mpf_add(mpf_mul(a, x), b, bits + 6), d, bits + 6)
+def polynomial(numerators: Sequence[int], denominator: int, otherwise: Callable[[], Node]) -> Node:
+    """Horner's rule in integers, exact until the last rounding. Coefficients run from the highest power."""
+    first, *others = numerators
+    room = denominator.bit_length() + 8
+
+    def value(x: Raw, bits: int) -> Raw:
+        negative, digits, exponent, size = x
+        if abs(exponent) > size + _EXACT_RANGE:
+            return otherwise()(x, bits)
+        if exponent > 0:
+            digits, exponent = digits << exponent, 0
+        total, shift, step = first, 0, -digits if negative else digits
+        for numerator in others:
+            shift -= exponent
+            total = total * step + (numerator << shift)
+        excess = total.bit_length() - bits - room
+        total = total >> excess if excess > 0 else total << -excess
+        return libmp.from_man_exp(total // denominator, excess - shift)
+
+    return value
 
 
 def _more(work: int, bits: int, lost: int) -> int:
@@ -91,15 +107,18 @@ def add(terms: Sequence[Node]) -> Node:
     return total
 
 
-def multiply(factors: Sequence[Node], switches: Sequence[Node] = ()) -> Node:
+def switched(switches: Sequence[Node], node: Node) -> Node:
     """A switch that is zero wins over an undefined factor."""
+    return lambda point, bits: node(point, bits) if all(s(point, bits)[1] for s in switches) else fzero
+
+
+def multiply(factors: Sequence[Node]) -> Node:
     first, *others = factors
+    if not others:
+        return first
     guard = len(factors).bit_length() + 2
 
     def product(point: Any, bits: int) -> Raw:
-        for switch in switches:
-            if not switch(point, bits)[1]:
-                return fzero
         work = bits + guard
         result = first(point, work)
         for factor in others:
@@ -109,7 +128,19 @@ def multiply(factors: Sequence[Node], switches: Sequence[Node] = ()) -> Node:
     return product
 
 
+def quotient(above: Node, below: Node) -> Node:
+    def value(point: Any, bits: int) -> Raw:
+        divisor = below(point, bits + 2)
+        if not divisor[1]:
+            raise Unevaluable("a division by zero")
+        return mpf_div(above(point, bits + 2), divisor, bits + 4)
+
+    return value
+
+
 def whole_power(base: Node, exponent: int) -> Node:
+    if exponent == 1:
+        return base
     guard = exponent.bit_length() + 2
 
     def power(point: Any, bits: int) -> Raw:

@@ -26,8 +26,9 @@ from verify.model.numeric.formula import (
     written_as_product,
 )
 from verify.model.numeric.nodes import Unevaluable
+from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import row_values, rows_at, spread_rows
-from verify.model.shape.terrain import Terrain, coefficients
+from verify.model.shape.terrain import Terrain
 
 _Z = sp.Dummy("z", real=True)
 # Formulas that are zero where a function is not analytic.

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 import mpmath
 import sympy as sp
@@ -17,6 +17,7 @@ from mpmath import mpf
 from verify.model.data import RowSum
 from verify.model.numeric.bracket import narrow
 from verify.model.numeric.formula import Formula, compiled, constant
+from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import spread_rows
 from verify.model.shape import scan
 from verify.model.shape.scan import PLACE_BITS, Hint, Sample
@@ -29,33 +30,6 @@ _SPARE_CRESTS = 24
 _HORIZON_DROP = 110
 # Rows of data that serve as hints, times the number of rows: each costs some evaluations of them all.
 _ROW_WORK = 20_000
-
-
-def coefficients(e: sp.Expr, variable: sp.Symbol, most: int) -> list[sp.Expr] | None:
-    """The coefficients of a polynomial of degree `most` at most, from the constant up."""
-    if not e.has(variable):
-        return [e]
-    if e == variable:
-        return [sp.S.Zero, sp.S.One] if most else None
-    is_power = e.is_Pow and e.exp.is_Integer and 0 < e.exp <= most
-    if not (is_power or e.is_Add or e.is_Mul):
-        return None
-    result: list[sp.Expr] = [sp.S.Zero if e.is_Add else sp.S.One]
-    for argument in [e.base] * int(e.exp) if is_power else e.args:
-        part = coefficients(argument, variable, most)
-        if part is None or (not e.is_Add and len(part) + len(result) - 2 > most):
-            return None
-        if e.is_Add:
-            result = [a + b for a, b in zip_longest(result, part, fillvalue=sp.S.Zero)]
-        else:
-            products = [sp.S.Zero] * (len(part) + len(result) - 1)
-            for i, a in enumerate(result):
-                for j, b in enumerate(part):
-                    products[i + j] += a * b
-            result = products
-    while len(result) > 1 and result[-1] == 0:
-        result.pop()
-    return result
 
 
 class Terrain:
