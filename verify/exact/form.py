@@ -6,15 +6,14 @@ from collections import defaultdict
 
 import sympy as sp
 
+from verify.exact.factoring import factored
 from verify.exact.facts import Facts
 from verify.language import held
-from verify.language.lists import Aggregate
 
 # Gamma functions this close together are cancelled into a product of their arguments.
 _NEIGHBOURS = 12
-# Factoring is skipped for a formula that would multiply out to more terms, or holds longer numbers.
-_MAX_TERMS = 400
-_MAX_BITS = 400
+# A number times a sum of no more terms than this is multiplied out.
+_MAX_TERMS = 40
 
 
 def book_form(formula: sp.Expr, facts: Facts) -> sp.Expr:
@@ -27,23 +26,13 @@ def book_form(formula: sp.Expr, facts: Facts) -> sp.Expr:
         formula = held.cancel_constants(formula)
         return sp.expand_mul(formula, deep=False) if _is_short_product(formula) else formula
     formula = held.cancel_constants(_as_gammas(facts.simplified(formula), facts))
-    product = _oriented(factored(_cancel_gammas(formula, facts)), facts)
+    product = _oriented(factored(_cancel_gammas(formula, facts), if_shorter=True), facts)
     return _as_factorials(_into_gammas(product, facts), facts)
 
 
 def with_factorials(formula: sp.Expr, facts: Facts) -> sp.Expr:
     """Beta functions and binomial coefficients written out, before anything is cancelled."""
     return _as_factorials(_as_gammas(formula, facts), facts)
-
-
-def factored(formula: sp.Expr) -> sp.Expr:
-    """Factor `formula` as a rational function of its names, functions and irrational powers."""
-    masks: dict[sp.Expr, sp.Dummy] = defaultdict(sp.Dummy)
-    factors = []
-    for factor in sp.Mul.make_args(_masked(formula, masks)):
-        small = _terms(factor) <= _MAX_TERMS and not factor.is_Atom
-        factors.append(sp.factor(factor) if small else factor)
-    return held.substitute(sp.Mul(*factors), {mask: node for node, mask in masks.items()})
 
 
 def _oriented(product: sp.Expr, facts: Facts) -> sp.Expr:
@@ -65,7 +54,8 @@ def _oriented(product: sp.Expr, facts: Facts) -> sp.Expr:
 
 
 def _is_short_product(number: sp.Expr) -> bool:
-    return bool(number.is_Mul and sum(factor.is_Add for factor in number.args) == 1 and _terms(number) <= 40)
+    sums = [factor for factor in number.args if factor.as_base_exp()[0].is_Add] if number.is_Mul else []
+    return len(sums) == 1 and sums[0].is_Add and len(sums[0].args) <= _MAX_TERMS
 
 
 def _as_gammas(formula: sp.Expr, facts: Facts) -> sp.Expr:
@@ -117,35 +107,6 @@ def _as_factorials(formula: sp.Expr, facts: Facts) -> sp.Expr:
     return held.substitute(formula, {node: held.factorial(node.args[0] - 1) for node in whole})
 
 
-def _masked(formula: sp.Expr, masks: dict[sp.Expr, sp.Dummy]) -> sp.Expr:
-    """A rational function in which a mask stands for each other part; b^(a + 2) is b^2 times that for b^a."""
-    if formula.is_Add or formula.is_Mul:
-        return formula.func(*(_masked(argument, masks) for argument in formula.args))
-    if formula.is_Rational and max(formula.p.bit_length(), formula.q.bit_length()) > _MAX_BITS:
-        return masks[formula]
-    if formula.is_Atom:
-        return formula
-    if isinstance(formula, sp.exp):
-        return masks[sp.exp(_exponent_form(formula.args[0]))]
-    if not formula.is_Pow:
-        return masks[formula]
-    offset, rest = sp.expand_mul(formula.exp).as_coeff_Add()
-    whole = sp.floor(offset)
-    if abs(whole) > _NEIGHBOURS or (formula.base.is_number and rest == 0):
-        return masks[formula] if not formula.exp.is_Integer or formula.base.args else formula
-    fraction = rest + offset - whole
-    if fraction == 0:
-        return _masked(formula.base, masks) ** whole
-    # A sum stays masked beside its own power, so that the two merge again.
-    natural = (masks[formula.base] if formula.base.is_Add else _masked(formula.base, masks)) ** whole
-    sign = -1 if rest != 0 and rest.could_extract_minus_sign() else 1
-    return natural * masks[sp.Pow(formula.base, sign * fraction)] ** sign
-
-
-def _exponent_form(exponent: sp.Expr) -> sp.Expr:
-    return exponent if exponent.is_number or exponent.has(sp.log, Aggregate) else factored(exponent)
-
-
 def _merged_powers(product: sp.Expr) -> sp.Expr:
     """One power of each base, and one exponential."""
     powers: dict[sp.Expr, sp.Expr] = defaultdict(int)
@@ -156,27 +117,5 @@ def _merged_powers(product: sp.Expr) -> sp.Expr:
             numbers.append(factor)
         else:
             powers[base] += exponent
-    exponential = held.exp(_exponent_form(sp.S(powers.pop(sp.E, 0))))
+    exponential = held.exp(factored(sp.S(powers.pop(sp.E, 0)), if_shorter=True))
     return sp.Mul(*numbers, exponential, *(sp.Pow(base, exponent) for base, exponent in powers.items()))
-
-
-def _terms(formula: sp.Expr) -> int:
-    """A rough bound on the number of terms once `formula` is put over one denominator and multiplied out."""
-    above, below = _sizes(formula)
-    return max(above, below)
-
-
-def _sizes(formula: sp.Expr) -> tuple[int, int]:
-    if formula.is_Pow and formula.exp.is_Integer:
-        k = min(abs(int(formula.exp)), _MAX_TERMS)
-        above, below = (int(sp.binomial(min(size, _MAX_TERMS) + k - 1, k)) for size in _sizes(formula.base))
-        return (above, below) if formula.exp > 0 else (below, above)
-    if not (formula.is_Add or formula.is_Mul):
-        return 1, 1
-    above, below = int(formula.is_Mul), 1
-    for top, bottom in map(_sizes, formula.args):
-        if formula.is_Mul:
-            above, below = above * top, below * bottom
-        else:
-            above, below = above + top, max(below, bottom)
-    return (above * below if formula.is_Add else above), below

@@ -14,6 +14,7 @@ from functools import cached_property
 import sympy as sp
 
 from verify.exact import polynomials
+from verify.exact.factoring import factored
 from verify.exact.facts import Facts
 from verify.exact.polynomials import Coefficients, coefficients, is_natural
 from verify.language import held
@@ -171,6 +172,8 @@ class _Collector:
     def result(self) -> tuple[sp.Expr, Kernel]:
         t = self.over.t
         fixed, varying = sp.Add(*self.exponents).as_independent(t, as_Add=True)
+        if terms := coefficients(varying, t, 1):
+            fixed, varying = fixed + terms[0], polynomials.monomial([*terms, sp.S.Zero][1], t, 1)
         powers = {place: sp.expand_mul(power) for place, power in self.lines.items()}
         lines = [Line(root, power, side) for (root, side), power in powers.items() if power != 0]
         lines.sort(key=lambda line: (-line.side, line.root != self.over.low, line.root != self.over.high))
@@ -190,7 +193,7 @@ class _Collector:
                     self.exponents.append(term * power)
         elif base.is_Pow:
             self._absorb_power(base, power)
-        elif base.is_Mul:
+        elif base.is_Mul and (power.is_Integer or (-base).is_Mul):
             self._absorb_product(base.args, power)
         elif isinstance(base, sp.Abs) and (sign := self.over.sign(base.args[0])):
             self.absorb(sign * base.args[0], power)
@@ -293,5 +296,5 @@ def _factors(base: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, ...]:
     small = all(each is not None and each <= polynomials.MAX_GENERAL_DEGREE for each in degrees)
     if not small or sp.count_ops(base) > _MAX_FACTORED_OPERATIONS:
         return (base,)
-    found: tuple[sp.Expr, ...] = sp.Mul.make_args(sp.factor(base))
+    found: tuple[sp.Expr, ...] = sp.Mul.make_args(factored(base))
     return found

@@ -8,6 +8,7 @@ from sympy.polys.polyerrors import BasePolynomialError
 from verify.exact.mass import NO_RULE
 from verify.language.functions import RealFunction
 from verify.model.budget import within
+from verify.model.divergence import divergence
 from verify.model.evidence import Exact, Unknown
 from verify.model.measure import Kind
 from verify.model.regions import restricted, smooth_pieces
@@ -15,7 +16,7 @@ from verify.model.steps import Step
 from verify.model.tasks import Integral
 
 # Most of what SymPy can do at all, it does in this much processor time.
-_SECONDS = 2.0
+_SECONDS = 1.0
 # It multiplies powers out, in calls that cannot be interrupted.
 _MAX_POWER = 40
 _ITS_FAILURES = (
@@ -40,6 +41,8 @@ def by_sympy(task: Integral) -> Exact | Unknown:
     if whole.has(RealFunction) or any(
         p.exp.is_Rational and abs(p.exp.p) > _MAX_POWER for p in whole.atoms(sp.Pow)
     ):
+        return NO_RULE
+    if divergence(task) is not None:
         return NO_RULE
     try:
         value = within(_SECONDS, whole.doit, whole)

@@ -10,12 +10,13 @@ import sympy as sp
 
 from verify.exact import polynomials
 from verify.exact.cells import cells, in_order, kinds, point_masses, range_of
+from verify.exact.factoring import factored
 from verify.exact.facts import Facts
-from verify.exact.kernel import Kernel, decompose
+from verify.exact.kernel import Range, decompose
 from verify.exact.prove import prove_equal
 from verify.exact.rules.series import MAX_WRITTEN_TERMS
 from verify.exact.slopes import Stretch, slope_of, stretches, top_by_cases
-from verify.exact.terms import as_term
+from verify.exact.terms import Term, as_term
 from verify.language import held
 from verify.model.evidence import Exact, Region, Unknown
 from verify.model.measure import Kind, Measure, Span
@@ -39,7 +40,7 @@ def modes(measure: Measure, facts: Facts) -> Region | Unknown:
     if masses is None or kinds(measure) > {Kind.INTEGERS}:
         return _UNSETTLED
     if Kind.INTEGERS in kinds(measure):
-        return _highest(_whole_candidates(measure, facts), facts, ())
+        return _whole_modes(measure, facts)
     if not masses:
         return _density_modes(measure, facts)
     if not any(map(facts.is_positive, masses.values())):
@@ -57,6 +58,12 @@ def profile(measure: Measure, facts: Facts) -> list[Stretch] | None:
             return None
         found += more
     return found or None
+
+
+def derivative_steps(measure: Measure, facts: Facts) -> tuple[Step, ...]:
+    """As far as calculus goes where the mode has no closed form."""
+    slopes = (slope_of(cell) for cell in cells(measure, facts) or [])
+    return tuple(slope.steps()[0] for slope in slopes if slope and kinds(measure) == {Kind.CONTINUOUS})
 
 
 def slope_steps(found: list[Stretch]) -> list[Step]:
@@ -99,7 +106,7 @@ def _by_cases(measure: Measure, facts: Facts) -> Region | Unknown:
     return Region(((Exact(top), Exact(top)),), slope.steps())
 
 
-def _highest(candidates: list[_Candidate] | None, facts: Facts, steps: Sequence[Step]) -> Region | Unknown:
+def _highest(candidates: list[_Candidate], facts: Facts, steps: Sequence[Step]) -> Region | Unknown:
     """The candidates come in rising order of place."""
     if not candidates or any(each.height.has(sp.nan, sp.zoo) for each in candidates):
         return _UNSETTLED
@@ -121,24 +128,28 @@ def _highest(candidates: list[_Candidate] | None, facts: Facts, steps: Sequence[
     return Region(tuple((Exact(low), Exact(high)) for low, high in parts), (*steps, *compared))
 
 
-def _whole_candidates(measure: Measure, facts: Facts) -> list[_Candidate] | None:
+def _whole_modes(measure: Measure, facts: Facts) -> Region | Unknown:
     t = measure.variable
     ranges = [range_of(piece, t, facts) for piece in measure.pieces]
     if len(set(ranges)) > 1:
-        return None
+        return _UNSETTLED
     over, density = ranges[0], sp.Add(*(piece.density for piece in measure.pieces))
-    _, kernel = decompose(density, over)
-    points = _turning_points(kernel)
-    if points is None and (steps := over.high - over.low).is_Integer and steps < MAX_WRITTEN_TERMS:
-        points = [over.low + j for j in range(int(steps) + 1)]
-    return points and [_Candidate(at, at, held.substitute(density, {t: at})) for at in points]
+    term = as_term(decompose(density, over)[1])
+    points, steps = term and _turning_points(term, over), []
+    if term and points:
+        weights = [polynomials.polynomial(term.weight, t - over.low + step) for step in (0, 1)]
+        ratio = factored(term.ratio(t - over.low) * weights[1] / weights[0])
+        steps.append(Step("ratio", held.substitute(density, {t: t + 1}) / density, ratio, (t < over.high,)))
+    elif (length := over.high - over.low).is_Integer and length < MAX_WRITTEN_TERMS:
+        points = [over.low + j for j in range(int(length) + 1)]
+    return _highest(
+        [_Candidate(at, at, held.substitute(density, {t: at})) for at in points or []], facts, steps
+    )
 
 
-def _turning_points(kernel: Kernel) -> list[sp.Expr] | None:
+def _turning_points(term: Term, over: Range) -> list[sp.Expr] | None:
     """The ends, and the whole numbers beside each place where the ratio of neighbouring terms passes 1."""
-    term, over, facts = as_term(kernel), kernel.range, kernel.facts
-    if term is None:
-        return None
+    facts = over.facts
     j = over.t - over.low
     above, below = sp.fraction(sp.together(term.ratio(j)))
     weights = [polynomials.polynomial(term.weight, j + step) for step in (0, 1)]

@@ -67,6 +67,12 @@ def polynomial(terms: Sequence[sp.Expr], at: sp.Expr) -> sp.Expr:
     return sp.Add(*(c * held.power(at, sp.Integer(k)) for k, c in enumerate(terms)))
 
 
+def monomial(coefficient: sp.Expr, t: sp.Expr, k: int) -> sp.Expr:
+    """Written -(n + 2) t rather than (-n - 2) t."""
+    sign = -1 if all(term.could_extract_minus_sign() for term in sp.Add.make_args(coefficient)) else 1
+    return sp.Mul(sign, sign * coefficient, t**k)
+
+
 def antiderivative(terms: Sequence[sp.Expr]) -> Coefficients:
     return [sp.S.Zero, *(c / (k + 1) for k, c in enumerate(terms))]
 

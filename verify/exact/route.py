@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import sympy as sp
 
@@ -12,6 +13,7 @@ from verify.exact.mass import NO_RULE, total_mass
 from verify.exact.modes import modes
 from verify.exact.quantiles import hpd, quantile
 from verify.exact.symmetry import odd_integral
+from verify.model.divergence import divergence
 from verify.model.evidence import Diverges, Exact, Region, Unknown
 from verify.model.regions import density_at
 from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
@@ -33,10 +35,7 @@ class ExactRoute:
             return NO_RULE
         match task:
             case Integral():
-                found = total_mass(task, self.facts)
-                if found is NO_RULE:
-                    found = odd_integral(task, self.facts) or (by_sympy(task) if last_resort else found)
-                return found
+                return self._integral(task, last_resort=last_resort)
             case Modes():
                 return modes(task.measure, self.facts)
             case Quantile():
@@ -45,3 +44,12 @@ class ExactRoute:
                 return hpd(task.measure, task.level, self.facts)
             case MarginalDensity():
                 return Exact(self.facts.simplified(density_at(task.measure, task.value)))
+
+    def _integral(self, task: Integral, *, last_resort: bool) -> Exact | Diverges | Unknown:
+        found = total_mass(task, self.facts)
+        if found is NO_RULE:
+            return odd_integral(task, self.facts) or (by_sympy(task) if last_resort else found)
+        # The leading term at the end says more to a reader than the condition of a rule that failed.
+        if isinstance(found, Diverges) and isinstance(seen := divergence(task), Diverges):
+            return replace(found, reason=seen.reason)
+        return found

@@ -11,7 +11,7 @@ import sympy as sp
 from verify.exact.cells import Cell, in_order
 from verify.exact.form import book_form
 from verify.exact.kernel import Kernel, Range, decompose
-from verify.exact.polynomials import coefficients, polynomial
+from verify.exact.polynomials import coefficients, monomial, polynomial
 from verify.exact.spelling import spelt_out
 from verify.language import held
 from verify.model.measure import Span
@@ -52,7 +52,7 @@ class Slope:
     def steps(self) -> tuple[Step, Step]:
         over, terms = self.range, coefficients(self.deciding, self.range.t)
         where = (("from", over.low), ("to", over.high))
-        each = (sp.Mul(*_signed(sp.expand(term)), over.t**k) for k, term in enumerate(terms or []))
+        each = (monomial(sp.expand(term), over.t, k) for k, term in enumerate(terms or []))
         simpler = sp.Add(*each) if terms else self.deciding
         signs = (sp.sign(each, evaluate=False) for each in (self.derivative, simpler))
         derivative = sp.Derivative(sp.log(self.kernel.formula, evaluate=False), over.t)
@@ -75,12 +75,6 @@ class Stretch:
     low: sp.Expr
     high: sp.Expr
     sign: int
-
-
-def _signed(coefficient: sp.Expr) -> tuple[int, sp.Expr]:
-    """So that a term reads -(n + 2) p rather than (-n - 2) p."""
-    terms = sp.Add.make_args(coefficient)
-    return (-1, -coefficient) if all(term.could_extract_minus_sign() for term in terms) else (1, coefficient)
 
 
 def slope_of(cell: Cell) -> Slope | None:

@@ -7,10 +7,12 @@ from dataclasses import replace
 import sympy as sp
 
 from verify.exact.cells import in_order, range_of
+from verify.exact.factoring import factored
 from verify.exact.facts import Facts
 from verify.exact.kernel import Range, decompose
 from verify.exact.mass import posed
-from verify.exact.polynomials import coefficients
+from verify.exact.polynomials import coefficients, degree
+from verify.exact.prove import prove_equal
 from verify.language import held
 from verify.model.data import RowSum
 from verify.model.divergence import divergence
@@ -68,9 +70,14 @@ def _guesses(measure: Measure, ranges: list[Range], facts: Facts) -> list[sp.Exp
     if finite := [end for end in ends if not end.is_infinite]:
         return [(finite[0] + finite[-1]) / 2]
     centres = set()
-    for node in set().union(*(piece.density.atoms(sp.Add) for piece in measure.pieces)):
+    exponents = [
+        decompose(piece.density, over)[1].exponent for piece, over in zip(measure.pieces, ranges, strict=True)
+    ]
+    sums = set().union(*(piece.density.atoms(sp.Add) for piece in measure.pieces))
+    # The terms of a polynomial exponent have centres of their own, which say nothing.
+    for node in exponents if all(degree(each, measure.variable) for each in exponents) else sums:
         if (terms := coefficients(node, measure.variable, 4)) and len(terms) > 1:
-            centres.add(sp.factor(-terms[-2] / ((len(terms) - 1) * terms[-1])))
+            centres.add(factored(-terms[-2] / ((len(terms) - 1) * terms[-1])))
     outer = in_order(centres, facts)
     halfway = [(outer[0] + outer[-1]) / 2, outer[0] / 2, outer[-1] / 2] if outer else []
     return list(dict.fromkeys([sp.S.Zero, *halfway]))
@@ -80,9 +87,10 @@ def _are_same(first: sp.Expr, second: sp.Expr, over: Range) -> bool:
     if over.low == over.high:
         return bool(held.substitute(first - second, {over.t: over.low}) == 0)
     constant, ratio = decompose(_canonical(first, over.t) / _canonical(second, over.t), over)
-    if ratio.lines or ratio.others or len(ratio.growth or []) != 1:
+    terms = coefficients(ratio.exponent, over.t)
+    if ratio.lines or ratio.others or terms is None or any(factored(c) != 0 for c in terms[1:]):
         return False
-    return bool(sp.expand(constant * held.exp((ratio.growth or [])[0])) == 1)
+    return prove_equal(constant * held.exp(terms[0]), sp.S.One, over.facts)
 
 
 def _canonical(formula: sp.Expr, t: sp.Symbol) -> sp.Expr:

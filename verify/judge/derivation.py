@@ -13,6 +13,7 @@ from verify.exact.facts import Facts
 from verify.exact.form import book_form, with_factorials
 from verify.exact.kernel import decompose
 from verify.exact.mass import posed
+from verify.exact.modes import derivative_steps
 from verify.judge.conjugacy import Conjugacy
 from verify.judge.conjugacy import conjugacy as conjugacy
 from verify.judge.formulas import placeholders
@@ -28,7 +29,7 @@ from verify.model.measure import WHOLE_LINE, Kind
 from verify.model.quantities import Inverse
 from verify.model.reading.claim import read_quantity
 from verify.model.regions import density_at, restricted
-from verify.model.statements import EstimatorRun, Quantity
+from verify.model.statements import EstimatorRun, Named, Quantity, Term
 from verify.model.steps import Step
 from verify.model.tasks import Hpd, Integral, Modes, Quantile, Task
 
@@ -98,24 +99,29 @@ def derive(solver: Solver, quantity_text: str, general: Iterable[str] = ()) -> D
     if isinstance(quantity, EstimatorRun):
         raise CaseError(f"an estimator has no derivation; ask for its target, {quantity.target.name}")
     wider = solver.general(_data_names(solver, general))
-    found = wider.exact(quantity, last_resort=True)
+    found = wider.exact(quantity, last_resort=quantity.name == "integral")
+    if isinstance(found, Unknown) and not wider.symbols:
+        found = wider.strongest(quantity, _DIGITS)
     definition, workings = _workings(wider, quantity)
-    result, is_density = _result(wider, found), quantity.name == "posterior"
-    if is_density and result is not None:
-        result = _density(wider, quantity)
-    model, one = wider.model, len(wider.problem.parameters) == 1
+    if isinstance(found, Diverges):
+        workings = tuple(working for working in workings if working.remark)
+    model, result, families = wider.model, _result(wider, found), None
+    if quantity.name == "posterior":
+        families = conjugacy(wider) if len(model.parameters) == 1 else None
+        result = None if result is None else _density(wider, quantity, families)
+    likelihood = Facts().given(*model.conditions).simplified(model.likelihood)
     derivation = Derivation(
         replace(quantity, text=quantity_text),
         None if result is None else standard_form(result),
         result,
         definition,
         workings,
-        model.likelihood if solver.problem.likelihood and not quantity.prior else None,
+        likelihood if solver.problem.likelihood and not quantity.prior else None,
         model.parameters,
         tuple(solver.problem.names),
         tuple(sorted(wider.symbols, key=str)),
         model.conditions,
-        families=conjugacy(wider) if is_density and one else None,
+        families=families,
     )
     derivation = replace(derivation, unchecked=unchecked(solver, wider, derivation.steps))
     return _with_value(derivation, solver, wider, found)
@@ -138,7 +144,7 @@ def _data_names(solver: Solver, texts: Iterable[str]) -> set[sp.Symbol]:
 
 
 def _with_value(derivation: Derivation, solver: Solver, wider: Solver, found: Evidence) -> Derivation:
-    if not solver.symbols and (wider is not solver or isinstance(found, Unknown)):
+    if not solver.symbols and wider is not solver:
         found = solver.strongest(derivation.quantity, _DIGITS)
     if isinstance(found, Diverges | Unknown):
         derivation = replace(derivation, remark=found.reason)
@@ -188,6 +194,8 @@ def _working(solver: Solver, task: Task) -> Working:
     if isinstance(found, Diverges):
         remark = found.reason
     steps = found.steps if isinstance(found, Exact | Region | Points) else ()
+    if isinstance(task, Modes) and isinstance(found, Unknown) and len(task.measure.variables) == 1:
+        steps = derivative_steps(task.measure, facts)
     steps = tuple(part for step in steps for part in _in_two(step, facts))
     return Working(sp.Dummy(), _goal(solver, task), start, weight, steps, _result(solver, found), remark)
 
@@ -218,10 +226,14 @@ def _result(solver: Solver, found: Evidence) -> sp.Basic | None:
     return members[0] if len(members) == 1 else sp.FiniteSet(*members)
 
 
-def _density(solver: Solver, quantity: Quantity) -> sp.Expr | None:
+def _density(solver: Solver, quantity: Quantity, families: Conjugacy | None) -> sp.Expr | None:
     """The normalised density, or the masses of a distribution that has none."""
     measure = solver.posterior_density(next(iter(quantity.subjects), None), quantity.prior)
     facts = Facts().given(*solver.model.conditions)
+    named = families and (families.prior if quantity.prior else families.posterior)
+    match named.terms if named else ():
+        case (Term(shape=Named(family, arguments), spans=()),):
+            measure = family.measure(measure.variable, arguments)
     if len(measure.variables) > 1:
         return measure.pieces[0].density if len(measure.pieces) == 1 else None
     found = cells(measure, facts) if kinds(measure) == {Kind.CONTINUOUS} else None

@@ -102,6 +102,12 @@ class Writer:
                     ", the logarithm of the density, less its constant, has the derivative",
                 ]
                 blocks += [doc.Paragraph(words), doc.Equation(self.equal(step.before, step.after))]
+            elif step.rule == "ratio":
+                words = [
+                    "From one whole number to the next, the mass is multiplied by ",
+                    self.math(step.after),
+                ]
+                blocks.append(doc.Paragraph([*words, ". It rises only where that exceeds 1."]))
             elif step.rule == "same sign" and step.after.args and step.after != step.before:
                 deciding = self.math(step.after.args[0])
                 blocks.append(

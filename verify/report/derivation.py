@@ -60,10 +60,14 @@ def derivation_blocks(
         if isinstance(read_quantity(text, solver.problem), EstimatorRun):
             continue
         derivation = derive(solver, text, names)
-        if derivation.result is None and names and general is None:
+        if derivation.result is None and names and general is None and not _is_undefined(derivation):
             derivation = derive(solver, text)
         blocks += [doc.Heading(text, level), *page.section(derivation)]
     return [*blocks, *page.closing()]
+
+
+def _is_undefined(derivation: Derivation) -> bool:
+    return bool(derivation.remark and derivation.value)
 
 
 def _worth_leaving_general(solver: Solver) -> tuple[str, ...]:
@@ -130,7 +134,11 @@ class _Page:
         conditions = [each for each in derivation.conditions if each.free_symbols <= used]
         if names and self._is_new(*names):
             blocks.append(doc.Paragraph(self._scope(names, conditions)))
-        if derivation.likelihood is not None and self._is_new(derivation.likelihood):
+        needed = any(
+            working.goal in (Goal.JOINT_MASS, Goal.INTEGRAL) or working.steps
+            for working in derivation.workings
+        )
+        if needed and derivation.likelihood is not None and self._is_new(derivation.likelihood):
             arguments = write.around("(", write.listed(derivation.parameters), ")")
             name = write.joined([write.math(write.letter("L")), arguments], "")
             blocks.append(doc.Paragraph("The joint density is the prior times the likelihood, which is"))
@@ -202,7 +210,7 @@ class _Page:
             ".",
         ]
         if working.result is None:
-            return [doc.Paragraph([*opening, " No closed form was found for it."])]
+            return [doc.Paragraph(opening)]
         blocks: list[doc.Block] = []
         for step in working.steps:
             if step.rule == "cdf":
@@ -226,7 +234,8 @@ class _Page:
     def _set(self, working: Working) -> list[doc.Block]:
         blocks = self.write.shape(working.steps)
         if working.result is None:
-            return blocks
+            words = "The mode is at a zero of the derivative, or at an end."
+            return [*blocks, doc.Paragraph(words)] if blocks else []
         words = "No other point is as high, ends and kinks included, so"
         if working.goal is Goal.HPD:
             words = "With this shape, the set of highest density lies between two quantiles, so"
@@ -260,6 +269,8 @@ class _Page:
             if not definition.is_Symbol or quantity.name == "posterior"
             else "Therefore"
         )
+        if quantity.name == "integral" and not derivation.workings:
+            meaning = "The prior is made of named families, whose densities integrate to 1"
         if any(working.result is None for working in derivation.workings):
             meaning = "But the density is symmetric, so their ratio is known"
         return [doc.Paragraph(f"{meaning}:"), doc.Equation(write.joined([name, *lines]))]

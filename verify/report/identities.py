@@ -146,6 +146,7 @@ IDENTITIES = {
             c ** (S.Half - a) * sqrt(pi) * gamma(a - S.Half) / gamma(a),
         ),
     ),
+    "elementary": Identity("By the antiderivatives of the exponential, sine and cosine"),
     "parts": Identity("Integrating by parts, until the polynomial is gone"),
     "parts once": Identity("Integrating by parts"),
     "partial fractions": Identity("By partial fractions"),

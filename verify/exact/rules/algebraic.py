@@ -8,6 +8,7 @@ from itertools import combinations
 import sympy as sp
 
 from verify.exact import polynomials
+from verify.exact.factoring import factored
 from verify.exact.kernel import Kernel, Range
 from verify.exact.polynomials import coefficients, degree
 from verify.exact.rules.gaussian import centred_quadratic
@@ -54,7 +55,7 @@ def partial_fractions(kernel: Kernel) -> tuple[sp.Expr, list[Fraction], int] | N
         return None
     (numerator, *bases), _ = sp.parallel_poly_from_expr([above, *(base for base, _ in poles)], t, field=True)
     apart = [base.LC() for base in bases] + [p.resultant(q) for p, q in combinations(bases, 2)]
-    if not all(kernel.facts.is_nonzero(sp.factor(each)) for each in apart):
+    if not all(kernel.facts.is_nonzero(factored(each)) for each in apart):
         return None
     powers = [(base, k) for base, (_, k) in zip(bases, poles, strict=True)]
     denominator = sp.prod([base**k for base, k in powers], numerator.one)

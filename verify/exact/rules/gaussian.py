@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from verify.exact import polynomials
+from verify.exact.factoring import factored
 from verify.exact.kernel import Kernel
 from verify.exact.polynomials import coefficients
 from verify.exact.rules.rewrite import Rewrite, positive
@@ -21,8 +22,8 @@ def completed_square(kernel: Kernel) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     if not kernel.growth or len(kernel.growth) != 3:
         return None
     fixed, slope, curve = kernel.growth
-    variance = _tidy(-1 / (2 * curve))
-    return _tidy(fixed + slope**2 * variance / 2), _tidy(slope * variance), variance
+    variance = factored(-1 / (2 * curve))
+    return factored(fixed + slope**2 * variance / 2), factored(slope * variance), variance
 
 
 def gaussian_integral(kernel: Kernel) -> Rewrite | None:
@@ -44,7 +45,7 @@ def gaussian_integral(kernel: Kernel) -> Rewrite | None:
             moments.append(mean * moments[-1] + (k - 1) * variance * moments[-2] + boundary)
         return sp.Add(*(c * moment for c, moment in zip(terms, moments[1:], strict=True)))
 
-    sd = sp.sqrt(variance)
+    sd = kernel.facts.simplified(sp.sqrt(variance))
     whole = held.exp(peak) * sp.sqrt(2 * sp.pi) * sd
     value = weighted(sp.S.One, None) * whole * _normal_mass(kernel, mean, sd)
     for sign, end in ((1, over.low), (-1, over.high)):
@@ -82,8 +83,8 @@ def centred_quadratic(base: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr, sp
     terms = coefficients(base, t, 2)
     if terms is None or len(terms) != 3:
         return None
-    centre = _tidy(-terms[1] / (2 * terms[2]))
-    return terms[2], centre, _tidy(terms[0] / terms[2] - centre**2)
+    centre = factored(-terms[1] / (2 * terms[2]))
+    return terms[2], centre, factored(terms[0] / terms[2] - centre**2)
 
 
 def student_integral(kernel: Kernel) -> Rewrite | None:
@@ -107,10 +108,6 @@ def student_integral(kernel: Kernel) -> Rewrite | None:
     letters = {"m": centre, "c": gap, "a": -power}
     sharp = kernel.facts.is_nonzero(terms[-1])
     return Rewrite("student", held.power(scale, power) * value, positive(-power - halves[-1]), letters, sharp)
-
-
-def _tidy(value: sp.Expr) -> sp.Expr:
-    return value if value.is_Atom else sp.factor(value)
 
 
 def _normal_mass(kernel: Kernel, mean: sp.Expr, sd: sp.Expr) -> sp.Expr:

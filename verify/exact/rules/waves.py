@@ -46,7 +46,9 @@ def by_parts(kernel: Kernel, most: int) -> Rewrite | None:
 
     value = sp.Add(*(level(w) if w == 0 and over.is_finite else change(w) for w in waves))
     needs = () if over.is_finite else positive(ends[0][0] * rate)
-    return Rewrite("parts", held.exp(offset) * value, needs, sharp=waves == _CONSTANT)
+    return Rewrite(
+        "parts" if len(terms) > 1 else "elementary", held.exp(offset) * value, needs, sharp=waves == _CONSTANT
+    )
 
 
 def beta_waves(kernel: Kernel) -> Rewrite | None:
