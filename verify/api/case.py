@@ -12,11 +12,13 @@ from verify.api import worker as workers
 from verify.api.checking import check_claims
 from verify.api.shown import CaseResult, Shown, ShownClaim
 from verify.files.case import load_spec, spec_from
+from verify.judge.draws.results import DEFAULT_FALSE_ALARM
 from verify.judge.results import DEFAULT_SECONDS
 from verify.language.errors import CaseError, DeadlineError
 from verify.model.spec import CaseSpec
 
 if TYPE_CHECKING:
+    from verify.judge.draws.posterior import Posterior
     from verify.judge.results import ReferenceValue
 
 _NOTHING = object()
@@ -144,6 +146,39 @@ class Case:
         asked = (quantities,) if isinstance(quantities, str) else tuple(quantities)
         found = self.run("verify.report.solution:solution", asked, digits, steps=steps, timeout=timeout)
         return Shown(found, "verify.report.key:solution_document")
+
+    def posterior(self, *, timeout: float | None = None) -> Posterior:
+        """The posterior's vectorised `log_density`, `cdf` and `quantile`, and exact `draws`."""
+        found: Posterior = self.run("verify.judge.draws.posterior:posterior_of", timeout=timeout)
+        return found
+
+    def check_draws(
+        self, draws: Any, *, false_alarm: float = DEFAULT_FALSE_ALARM, timeout: float | None = None
+    ) -> Any:
+        """Whether draws come from the posterior, with what is off if they do not.
+
+        `draws` is an array (with an axis of chains, if there are several), a mapping from parameters to
+        arrays, a data frame, or the paths of files.
+        """
+        import numpy as np
+
+        paths = [draws] if isinstance(draws, str | os.PathLike) else draws
+        if (
+            isinstance(paths, list | tuple)
+            and paths
+            and all(isinstance(path, str | os.PathLike) for path in paths)
+        ):
+            function, given = "check_files", [Path(path).absolute() for path in paths]
+        else:
+            by_name = hasattr(draws, "keys")
+            function, given = (
+                "check_arrays",
+                {str(k): np.asarray(draws[k]) for k in draws.keys()} if by_name else draws,
+            )  # noqa: SIM118
+        found = self.run(
+            f"verify.judge.draws.check:{function}", given, false_alarm=false_alarm, timeout=timeout
+        )
+        return Shown(found, "verify.report.draws:draws_document")
 
     def plot(
         self, path: str | os.PathLike[str], *, kind: str = "posterior", timeout: float | None = None

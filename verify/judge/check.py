@@ -30,7 +30,7 @@ from verify.model.statements import (
 def check_claim(solver: Solver, text: str, *, hints: bool = False, symbolic: bool = True) -> ClaimResult:
     """Raises `CaseError` if the claim cannot be read. Without `symbolic`, only numbers are used."""
     if not symbolic:
-        solver = Solver(solver.problem, solver.data, seconds=solver.seconds, symbolic=False)
+        solver = solver.without_algebra
     claim = read_claim(text, solver.problem)
     finding = judge_claim(solver, claim)
     exact, value = (

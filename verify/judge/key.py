@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import mpmath
 import sympy as sp
@@ -85,11 +85,23 @@ def _distribution(solver: Solver, quantity: Quantity, text: str) -> KeyAnswer:
 
 
 def reference_value(solver: Solver, text: str, digits: int) -> ReferenceValue:
+    """By quadrature alone."""
+    return _value(solver, text, digits, solver.reference)
+
+
+def checked_value(solver: Solver, text: str, digits: int) -> ReferenceValue:
+    """By the strongest route, checked against another."""
+    return _value(solver, text, digits, solver.best)
+
+
+def _value(
+    solver: Solver, text: str, digits: int, route: Callable[[Quantity, int], Evidence]
+) -> ReferenceValue:
     require_digits(digits)
     quantity = read_quantity(text, solver.problem)
     if isinstance(quantity, EstimatorRun) or quantity.name == "posterior":
         raise CaseError(f"{text} has no reference value; ask for a number such as the mean")
-    found = solver.reference(quantity, digits + 1)
+    found = route(quantity, digits + 1)
     if isinstance(found, Unknown):
         raise DeadlineError(f"no value for {text}: {found.reason}")
     if isinstance(found, Diverges):
@@ -106,7 +118,7 @@ def reference_value(solver: Solver, text: str, digits: int) -> ReferenceValue:
 
 def _as_number(value: Evidence) -> mpmath.mpf:
     if isinstance(value, Enclosure | Estimate):
-        return as_mpf(as_ball(value))
+        return mpmath.mpf(0) if as_ball(value).contains(0) else as_mpf(as_ball(value))
     return mpmath.inf * (
         int(mpmath.sign(value.formula)) if isinstance(value, Exact) else getattr(value, "sign", 0)
     )

@@ -121,6 +121,10 @@ class Solver:
     def facts(self) -> Facts:
         return Facts().given(*self.known)
 
+    @cached_property
+    def without_algebra(self) -> Solver:
+        return Solver(self.problem, self.data, seconds=self.seconds, symbolic=False)
+
     def at(self, data: Data) -> Solver:
         return Solver(self.problem, data, seconds=self.seconds, symbolic=self.symbolic)
 

@@ -1,0 +1,1 @@
+"""Whether a sampler's draws come from the exact posterior."""
