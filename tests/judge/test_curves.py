@@ -97,3 +97,11 @@ def test_a_name_without_a_value_is_asked_for():
     solver = solver_for(spec_from({"prior": "t ~ Exponential(r)", "assume": "r > 0"}, Path()))
     with pytest.raises(UnsupportedError, match="needs a value for r"):
         Curves(solver)
+
+
+def test_a_ridge_thinner_than_the_grid_still_gives_a_smooth_marginal():
+    (layer,) = panel_of(
+        curves_of(["a ~ Logistic(0, 1)", "b ~ Logistic(a, 0.001)"]), 1
+    ).posterior.marginal.layers
+    x = np.linspace(-4, 4, 30)
+    assert np.interp(x, layer.cells.nodes, layer.heights) == pytest.approx(stats.logistic.pdf(x), rel=0.02)

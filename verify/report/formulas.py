@@ -12,8 +12,8 @@ _ONE_LINE = 90
 _LONGEST_PART = 900
 
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|.", re.DOTALL)
-_OPENING = {"{", "(", "[", r"\left", r"\begin"}
-_CLOSING = {"}", ")", "]", r"\right", r"\end"}
+_GROUPS = {"{": 1, r"\left": 1, r"\begin": 1, "}": -1, r"\right": -1, r"\end": -1}
+_BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 _BREAK_BEFORE = {"+", "-", "=", r"\approx", r"\propto", r"\sim", r"\quad", r"\qquad"}
 
 
@@ -21,7 +21,9 @@ _BREAK_BEFORE = {"+", "-", "=", r"\approx", r"\propto", r"\sim", r"\quad", r"\qq
 _SYMBOLS = {
     **{char: "\\" + char for char in "#$%&_{}"},
     **{char: char for char in "<>|"},
-    "\\": r"\backslash", "^": r"\wedge", "~": r"\sim",
+    "\\": r"\backslash",
+    "^": r"\wedge",
+    "~": r"\sim",
 }
 
 
@@ -39,14 +41,19 @@ def parts(latex: str) -> list[str] | None:
     Neither TeX nor MathML breaks a displayed formula by itself.
     """
     found = [""]
-    depth = 0
+    groups = brackets = 0
     previous = ""
     for token in _TOKEN.findall(latex):
-        if token in _BREAK_BEFORE and depth == 0 and previous not in {"", "^", "_", *_BREAK_BEFORE}:
+        if (
+            token in _BREAK_BEFORE
+            and groups == brackets == 0
+            and previous not in {"", "^", "_", *_BREAK_BEFORE}
+        ):
             found.append("")
         found[-1] += token
-        if previous not in (r"\left", r"\right"):
-            depth += (token in _OPENING) - (token in _CLOSING)
+        if groups == 0 and previous != r"\right":
+            brackets += _BRACKETS.get(token, 0)
+        groups += _GROUPS.get(token, 0)
         previous = token.strip() or previous
     if max(map(len, found)) > _LONGEST_PART:
         return None

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from html import escape, unescape
 from importlib.resources import files
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -149,10 +150,13 @@ def _mathml(latex: str, display: bool) -> str:
 
 
 def _mend(element: Element) -> None:
-    """The converter leaves entities and escapes in its text, and spaces a tilde and function names wrongly."""
+    """The converter leaves entities and escapes in its text, and misspaces tildes, names and signs."""
     text = re.sub(r"\\([_%&#$])", r"\1", unescape(element.text or ""))
     if text == "~":
         element.tag, text = "mo", "∼"
     elif element.tag == "mo" and len(text) > 1 and text.isalpha():
-        element.tag = "mi"
+        element.attrib.update(lspace="0.1em", rspace="0.1em")
     element.text = text
+    for before, after in pairwise(element):
+        if before.get("form") == "prefix" and unescape(after.text or "") == "−":
+            after.set("form", "prefix")

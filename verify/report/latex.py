@@ -17,7 +17,9 @@ _PREAMBLE = rf"""\documentclass[11pt]{{article}}
 \setlength{{\parindent}}{{0pt}}
 \setlength{{\parskip}}{{0.6em}}
 \raggedright
-\raggedbottom"""
+\raggedbottom
+\setlength{{\normallineskip}}{{4pt}}
+\normalbaselines"""
 
 _FULL_SIZE = r"\displaystyle "
 _SECTIONS = ("section", "subsection", "subsubsection")
@@ -82,8 +84,8 @@ def _caption(line: Line) -> str:
     return rf"\par\smallskip{{\small {_line(line)}\par}}\smallskip" if line else ""
 
 
-def _fitted(box: str, room: str = r"\linewidth") -> str:
-    return rf"\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{{box}}}"
+def _fitted(box: str) -> str:
+    return rf"\resizebox{{\ifdim\width>0.98\linewidth 0.98\linewidth\else\width\fi}}{{!}}{{{box}}}"
 
 
 def _list(items: Sequence[str], widest_label: str) -> str:
@@ -98,7 +100,7 @@ def _chain(chain: doc.Chain) -> str:
     items = [] if chain.starts_short else [rf"\item[] \hspace*{{-\leftmargin}}{start}\nopagebreak"]
     for link in chain.links:
         label = ("" if items else start + " ") + _math(link.relation)
-        reason = rf"\\*[0.4ex]{{\small\itshape {_line(link.reason)}}}" if link.reason else ""
+        reason = rf"\\*[0.5ex]{{\small\itshape {_line(link.reason)}}}" if link.reason else ""
         items.append(rf"\item[{{{label}}}] {_math(link.result, _FULL_SIZE)}{reason}")
     return _list(items, "$WW = {}$")
 
@@ -112,7 +114,7 @@ def _labelled(items: Sequence[doc.Item]) -> str:
 
 def _item(item: doc.Item) -> str:
     content = _math(item.formula, _FULL_SIZE) if item.formula else _line(item.content)
-    details = (rf"\\*[0.3ex]{{\small {_line(detail)}}}" for detail in item.details if detail)
+    details = (rf"\\*[0.5ex]{{\small {_line(detail)}}}" for detail in item.details if detail)
     return "\n".join([rf"\item[{{\bfseries {_line(item.label)}}}\hfill] \mbox{{}}{content}", *details])
 
 

@@ -25,6 +25,8 @@ _TABLE_ERROR = 2e-3
 _NOISE = 1e-13
 # Steps to either side of a jump, as a share of its distance from zero.
 _NUDGE = sp.Rational(1, 10**14)
+# About a cell of the coarsest table, as a share of its view.
+_STEP = 0.01
 _FIRST_LEVELS = 12
 _HALVINGS = 6
 
@@ -48,12 +50,23 @@ def largest_gap(first: Side, second: Side) -> tuple[float, sp.Rational]:
     tables = [side.survey.marginal(side.variable) for side in (first, second)]
     places = np.union1d(tables[0].corners, tables[1].corners)
     place = sp.Rational(places[np.abs(tables[0].cdf(places) - tables[1].cdf(places)).argmax()])
-    jumps = any(len(table.atoms) for table in tables)
-    step = _NUDGE * (abs(place) or _NUDGE)
-    best = max(_gap_at(first, second, x) for x in ([place - step, place + step] if jumps else [place]))
-    if not jumps and (best[0] < _TABLE_ERROR or first.survey.has_pole or second.survey.has_pole):
-        best = max(best, _search(first, second))
+    if any(len(table.atoms) for table in tables):
+        step = _NUDGE * (abs(place) or _NUDGE)
+        best = max(_gap_at(first, second, place + side * step) for side in (-1, 1))
+    else:
+        best = _polished(first, second, place)
+        if best[0] < _TABLE_ERROR or first.survey.has_pole or second.survey.has_pole:
+            best = max(best, _search(first, second))
     return (0.0, best[1]) if best[0] < _NOISE else best
+
+
+def _polished(first: Side, second: Side, place: sp.Rational) -> tuple[float, sp.Rational]:
+    """The gap at `place`, or at the top of a parabola through the gaps about it if that is larger."""
+    step = sp.Rational(_STEP * min(side.survey.view(side.variable).width for side in (first, second)))
+    left, middle, right = found = [_gap_at(first, second, place + k * step) for k in (-1, 0, 1)]
+    if (bend := 2 * middle[0] - left[0] - right[0]) > 0:
+        found.append(_gap_at(first, second, place + step * sp.Rational((right[0] - left[0]) / bend / 2)))
+    return max(found)
 
 
 def _gap_at(first: Side, second: Side, place: sp.Rational) -> tuple[float, sp.Rational]:

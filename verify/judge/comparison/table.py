@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from string import ascii_uppercase
 
 import sympy as sp
@@ -21,6 +21,7 @@ from verify.judge.numbers import as_ball, bits_for, digits_text
 from verify.judge.solver import Solver
 from verify.judge.wording import closed_form_of, decimal_of, is_point
 from verify.language.errors import CaseError, UnsupportedError
+from verify.model.budget import within
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Region, Unknown
 from verify.model.spec import CaseSpec
 from verify.model.statements import Quantity
@@ -92,7 +93,7 @@ def compare(
             ]
             quantities[label] = tuple(_entries(cases.columns, found, digits))
             notes |= dict.fromkeys(_reasons(cases.columns, found, f"{label} of {name}"))
-        gaps = tuple(_gap(pairs[0], pair) for pair in pairs[1:])
+        gaps = tuple(within(solver.seconds / 4, partial(_gap, pairs[0], b), Gap(UNKNOWN)) for b in pairs[1:])
         parameters.append(ParameterComparison(name, quantities, gaps))
     described = tuple(Compared(c.label, c.title, model_as_read(c.solver)) for c in cases.columns)
     return Comparison(described, tuple(parameters), tuple(notes))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,8 @@ _POLE = 2.0
 _FAR_OUT = 100
 # Coordinates much further outside the axes than this many heights overflow the renderer.
 _OFF_THE_TOP = 100
+# A curve that stays below this has all but underflowed, and cannot be scaled up.
+_FAINTEST = 1e-250
 
 
 @dataclass(frozen=True)
@@ -49,28 +51,32 @@ class DensityPlot:
     def draw(self, items: Sequence[Drawn], *, shapes_only: bool = False, leading: int = 1) -> None:
         """The `leading` traces are shown whole; the others may run off the top if they are much taller."""
         tops = [self._top(item.trace) for item in items]
-        ceiling = max(tops[:leading]) or 1.0 if items[0].trace.normalised and not shapes_only else 1.0
+        has_scale = items[0].trace.normalised and not shapes_only
+        ceiling = (max(tops[:leading]) or 1.0) if has_scale else 1.0
         stems_lead = all(map(self._as_stems, items[0].trace.marginal.layers))
         reached = ceiling
         for item, top in zip(items, tops, strict=True):
             scaled = shapes_only or not item.trace.normalised
+            scale = ceiling * item.share / top if scaled and top > _FAINTEST else 1.0
             label = item.label + " (scaled)" * (scaled and not shapes_only)
             for layer in sorted(item.trace.marginal.layers, key=self._as_stems):
                 x, y = self._visible(layer)
-                if layer.cells.kind is Kind.POINT and not stems_lead:
-                    if not shapes_only:
-                        _stems(self._probabilities, x, y, label, item.style)
-                    continue
-                y = np.minimum(y, _OFF_THE_TOP * (top if scaled else ceiling))
-                y = y / top * ceiling * item.share if scaled and top else y
-                if self._as_stems(layer) and (item.trace.normalised or layer.cells.kind is Kind.POINT):
-                    _stems(self.axes, x, y, label, item.style)
-                else:
-                    self.axes.plot(x, y, label=label, **item.style)
+                if layer.cells.kind is not Kind.POINT or stems_lead:
+                    heights = np.minimum(y, _OFF_THE_TOP * ceiling / scale) * scale
+                    self._plot(layer, x, heights, replace(item, label=label))
+                elif not shapes_only:
+                    _stems(self._probabilities, x, y, label, item.style)
                 label = ""
             reached = max(reached, 0 if scaled else min(top, 2 * ceiling))
         self.axes.set_ylim(0, 1.08 * reached)
-        self._label(items[0].trace, shapes_only)
+        self._label(items[0].trace, has_scale)
+
+    def _plot(self, layer: Layer, x: Array, y: Array, item: Drawn) -> None:
+        """A likelihood or an improper prior over whole numbers is a line, since it is no probability."""
+        if self._as_stems(layer) and (item.trace.normalised or layer.cells.kind is Kind.POINT):
+            _stems(self.axes, x, y, item.label, item.style)
+        else:
+            self.axes.plot(x, y, label=item.label, **item.style)
 
     def shade(self, marginal: Marginal, low: float, high: float, label: str, colour: str) -> None:
         lines = [layer for layer in marginal.layers if not self._as_stems(layer)]
@@ -81,10 +87,10 @@ class DensityPlot:
         if not lines:
             self.axes.axvspan(low, high, color=colour, alpha=0.1, linewidth=0, label=label)
 
-    def _label(self, first: Trace, shapes_only: bool) -> None:
+    def _label(self, first: Trace, has_scale: bool) -> None:
         kinds = {layer.cells.kind for layer in first.marginal.layers}
         measured = "density" if Kind.CONTINUOUS in kinds else "probability"
-        self.axes.set_ylabel("relative height" if shapes_only or not first.normalised else measured)
+        self.axes.set_ylabel(measured if has_scale else "relative height")
         set_range(self.axes, self.view, self.name, first.marginal)
 
     @cached_property
