@@ -72,3 +72,20 @@ def test_only_plots_that_suit_the_case_are_offered():
         plot_file(solver_of(prior="t ~ Gamma(2, 1)"), "data")
     with pytest.raises(CaseError, match="improper"):
         plot_file(solver_of(prior="t ~ 1 on (0, oo)"), "cdf")
+
+
+def test_a_single_point_has_a_range_about_it():
+    low, high = drawn("posterior", **COUNTS | {"prior": "t ~ Point(2)"}).axes[0].get_xlim()
+    assert low < 2 < high
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys", "reason"),
+    [
+        ("integrand", {"integral": "exp(t) for t in [0, 1000]"}, "too large"),
+        ("contours", {"prior": ["a ~ 0.5 Point(0) + 0.5 Normal(0, 1)", "b ~ Normal(0, 1)"]}, "no contours"),
+    ],
+)
+def test_a_plot_that_would_mislead_is_refused(kind, keys, reason):
+    with pytest.raises(CaseError, match=reason):
+        drawn(kind, **keys)

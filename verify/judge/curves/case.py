@@ -29,6 +29,8 @@ _LEAST_SHARE = 0.15
 # Seconds for each of the mode, the mean and the prior, which a plot can do without.
 _PATIENCE = 4.0
 _MOST_VARIABLES = 3
+# An axis needs room above its greatest value, within the range of floats.
+_TALLEST = 1e280
 
 
 @dataclass(frozen=True)
@@ -113,9 +115,11 @@ class Curves:
         return Marks(tuple(places), mean, (low, high))
 
     def pairs(self) -> list[Pair]:
-        """The joint posterior of each two parameters, in the part that has the most mass."""
+        """The joint posterior of each two parameters."""
         joint = _tabulable(self._joint)
-        block = max(joint.joint_blocks, key=lambda block: block.masses.sum())
+        block, *others = joint.joint_blocks
+        if others:
+            raise UnsupportedError("a point mass beside a density has no contours")
         return [
             Pair((a.name, b.name), (joint.view(a), joint.view(b)), block.onto([i, j]))
             for (i, a), (j, b) in combinations(enumerate(self.model.parameters), 2)
@@ -123,7 +127,7 @@ class Curves:
 
     def log_likelihood(self) -> Line:
         if self._likelihood is None:
-            raise UnsupportedError("the log-likelihood is drawn for a likelihood in one parameter")
+            raise UnsupportedError("the log-likelihood is drawn along the range of one parameter")
         survey, variable = self._likelihood, self._likelihood.measure.variable
         view = View.around([*survey.view(variable), *self.survey(variable).view(variable)])
         view = view.padded(0.5).within(survey.support(variable))
@@ -139,12 +143,10 @@ class Curves:
         nodes = Cells.of(
             measure.pieces[0].span.kind, np.unique(np.clip(survey.knots(variable, view), *view))
         ).nodes
-        return Line(
-            variable.name,
-            nodes,
-            compile_formula(density_formula(measure), [variable])(nodes),
-            survey.has_pole,
-        )
+        values = compile_formula(density_formula(measure), [variable])(nodes)
+        if not survey.has_pole and (np.abs(values) > _TALLEST).any():
+            raise UnsupportedError("the integrand is too large to draw; divide it by a constant")
+        return Line(variable.name, nodes, np.clip(values, -_TALLEST, _TALLEST), survey.has_pole)
 
     def _optional(self, quantity: Quantity) -> Evidence:
         late: Evidence = Unknown("the time ran out")
@@ -176,6 +178,8 @@ class Curves:
         spans = [piece.span for piece in self.model.prior.pieces]
         low, high = sp.Min(*(span.low for span in spans)), sp.Max(*(span.high for span in spans))
         whole = all(s.kind is Kind.INTEGERS or (s.kind is Kind.POINT and s.low.is_Integer) for s in spans)
+        if low == high:
+            return None
         hull = Span(low, high, Kind.INTEGERS if whole else Kind.CONTINUOUS)
         try:
             measure = self.model.with_likelihood(Measure(self.model.parameters, (Piece(sp.S.One, (hull,)),)))
@@ -190,7 +194,7 @@ class Curves:
         if self._likelihood and self._likelihood.centre:
             places += View.around([*view, *self._likelihood.centre]).padded(0.05)
         wide, support = View.around(places), prior.support(variable)
-        return support if wide.width > support.width / 2 else wide.within(support)
+        return support if 0 < support.width < 2 * wide.width else wide.within(support)
 
 
 def observations(solver: Solver) -> dict[str, Array]:

@@ -39,6 +39,7 @@ _REACH = {1: 1e12, 2: 1e4, 3: 1e3}
 # The second differences of a smooth peak add up to under half of its height.
 _RIPPLES = 1.0
 _SLOW_POINTS = 20
+_EXACT_WHOLES = 2**53
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class View:
 
     def text_for(self, place: float | sp.Rational, digits: int = 4) -> str:
         """`place` with `digits` digits more than it takes to find this view."""
+        if float(place).is_integer() and 0 < abs(place) < _EXACT_WHOLES:
+            return str(int(float(place)))
         extra = int(math.log10(max(1, abs(float(place)) / self.width)))
         return str(mpmath.nstr(mpmath.mpf(sp.Float(place)), digits + extra)).removesuffix(".0")
 

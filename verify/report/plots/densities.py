@@ -22,6 +22,8 @@ _MOST_STEMS = 100
 _SPIKE = 3.0
 # A pole is cut off at this many times the height that is passed on a twentieth of the width.
 _POLE = 2.0
+# A peak within this share of the width from the low end, as a wide log-normal has, is cut like a pole.
+_SQUEEZED = 1e-4
 # A view that is this many widths from zero has long tick labels, and room for few.
 _FAR_OUT = 100
 # Coordinates much further outside the axes than this many heights overflow the renderer.
@@ -139,6 +141,9 @@ def _stems(axes: Axes, x: Array, y: Array, label: str, style: dict[str, Any]) ->
 
 def ceiling_of(heights: Array, widths: Array, has_pole: bool) -> float:
     """The greatest height worth showing."""
+    has_pole |= bool(
+        heights[0] < heights.max() and widths[: heights.argmax()].sum() < _SQUEEZED * widths.sum()
+    )
     weights, level, factor = (
         (widths * (heights > 0), 0.95, _POLE) if has_pole else (heights * widths, 0.9, _SPIKE)
     )
