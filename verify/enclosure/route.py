@@ -10,10 +10,10 @@ import math
 from flint import arb, ctx
 
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.hpd import hpd
-from verify.enclosure.masses import integral
-from verify.enclosure.modes import modes
-from verify.enclosure.quantiles import quantile
+from verify.enclosure.integrals.masses import integral
+from verify.enclosure.search.hpd import hpd
+from verify.enclosure.search.modes import modes
+from verify.enclosure.search.quantiles import quantile
 from verify.model.balls import ball
 from verify.model.evidence import Enclosure, Estimate, Exact, Region, Unknown, Value
 from verify.model.tasks import Hpd, Integral, Modes, Quantile, Task

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from types import MappingProxyType
 
 import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
 from verify.language.functions import Indicator
-from verify.model.balls_functions import CONSTANTS, FUNCTIONS, NAN, ONE, ZERO, ZERO_TO_ONE, hull
+from verify.model.ball_functions.real import CONSTANTS, FUNCTIONS, NAN, ONE, ZERO, ZERO_TO_ONE, hull
 from verify.model.data import RowSum
 from verify.model.evidence import Enclosure, Unknown
 
@@ -24,6 +24,8 @@ Values = Mapping[sp.Basic, arb]
 _NO_VALUES: Values = MappingProxyType({})
 # About a second's work.
 _MAX_TERMS = 100_000
+# A statistic of many rows is worked out once, to a multiple of this many bits, for all who ask.
+_ROW_BITS = 512
 
 
 def enclose(expression: sp.Basic, bits: int, values: Values = _NO_VALUES) -> Enclosure | Unknown:
@@ -152,6 +154,11 @@ class _Evaluation:
         return sum(self._each(term, (index,), ((arb(k),) for k in indices)), ZERO)
 
     def row_sum(self, node: RowSum) -> arb:
+        if node.free_symbols:
+            return self.over_rows(node)
+        return +_constant_row_sum(node, -(-ctx.prec // _ROW_BITS) * _ROW_BITS)
+
+    def over_rows(self, node: RowSum) -> arb:
         template, rows = node.args
         columns = [[arb(fmpq(n, column.denominator)) for n in column.numerators] for column in rows.columns]
         terms = self._each(template, rows.names, zip(*columns, strict=True))
@@ -162,6 +169,12 @@ class _Evaluation:
     ) -> Iterable[arb]:
         outer = {key: value for key, value in self.known.items() if not key.has(*names)}
         return (ball(term, outer | dict(zip(names, row, strict=True))) for row in rows)
+
+
+@lru_cache(maxsize=64)
+def _constant_row_sum(node: RowSum, bits: int) -> arb:
+    with ctx.workprec(bits):
+        return _Evaluation(_NO_VALUES).over_rows(node)
 
 
 _INFINITIES = {sp.oo: arb.pos_inf(), -sp.oo: arb.neg_inf()}

@@ -8,10 +8,10 @@ from itertools import count
 
 from flint import arb, ctx
 
-from verify.enclosure.cells import Cell
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.integrands import Integrand
-from verify.model.balls_functions import ZERO
+from verify.enclosure.integrals.cells import Cell
+from verify.enclosure.integrals.integrands import Integrand
+from verify.model.ball_functions.real import ZERO
 
 # A few seconds' work, and enough for a comb of several thousand teeth.
 STEPS = 6000
@@ -69,8 +69,9 @@ def add_up(cells: Iterable[Cell], integrand: Integrand, bits: int, steps: int) -
     for cell in cells:
         push(cell)
     done = []
-    for _ in range(steps):
-        if not queue or -queue[0][0] <= scale * goal:
+    for step in range(2 * steps):
+        # Past the limit, work goes on only for as long as some cell has no bound at all.
+        if not queue or -queue[0][0] <= scale * goal or (step >= steps and queue[0][0].is_finite()):
             break
         cell = heapq.heappop(queue)[2]
         with ctx.workprec(cell.precision):

@@ -9,9 +9,9 @@ from operator import mul
 
 from flint import arb, arb_poly, ctx
 
-from verify.enclosure.cells import Cell, octaves
-from verify.enclosure.curve import Curve
-from verify.model.balls_functions import ZERO
+from verify.enclosure.curves.curve import Curve
+from verify.enclosure.integrals.cells import Cell, octaves
+from verify.model.ball_functions.real import ZERO
 
 Factors = tuple[Curve, ...]
 

@@ -13,6 +13,8 @@ from flint import acb, arb, ctx
 # Up to this shape Arb's series take about a millisecond.
 _SMALL_SHAPE = 150
 _GUARD_BITS = 20
+# The first panel's width, in units of the distance over which the density changes by a factor of e.
+_FIRST_PANEL = 6
 _NAN = arb.nan()
 
 # A log density, its slope and its curvature, all holomorphic where they are finite.
@@ -104,7 +106,7 @@ def _log_concave_tail(shape: _Shape, x: arb, direction: int) -> arb:
         return (log_density(middle) + step * (slope(middle) + step * curvature(t) / 2)).exp()
 
     start = acb(x)
-    width = (1 / (abs(slope(start)) + abs(curvature(start)).sqrt())).mid()
+    width = (_FIRST_PANEL / (abs(slope(start)) + abs(curvature(start)).sqrt())).mid()
     tolerance = (log_density(start).real.exp() * width).abs_upper() * arb(2) ** (_GUARD_BITS - ctx.prec)
     total = arb(0)
     for _ in range(ctx.prec):

@@ -9,8 +9,8 @@ from typing import Any
 
 from flint import acb, arb, arb_series, ctx
 
-from verify.enclosure.arithmetic import COMPLEX, REAL, SERIES
-from verify.enclosure.graph import Node, Op, X
+from verify.enclosure.curves.arithmetic import COMPLEX, REAL, SERIES
+from verify.enclosure.curves.graph import Node, Op, X
 from verify.model.balls import ball
 
 Number = arb | acb | arb_series

@@ -9,11 +9,11 @@ from __future__ import annotations
 import sympy as sp
 from flint import arb, ctx
 
-from verify.enclosure.asymptotics import expand
-from verify.enclosure.coefficients import Coefficient
-from verify.enclosure.curve import Curve
-from verify.enclosure.expansions import UNIT, Expansion, Horizon, UnresolvedError, collected
-from verify.model.balls_functions import NAN
+from verify.enclosure.curves.curve import Curve
+from verify.enclosure.limits.asymptotics import expand
+from verify.enclosure.limits.coefficients import Coefficient
+from verify.enclosure.limits.expansions import UNIT, Expansion, Horizon, UnresolvedError, collected
+from verify.model.ball_functions.real import NAN
 
 # Expansions are made at horizons 2^k for these k. Each serves until the next, which is sharper.
 _OCTAVES = (3, 8, 16, 32, 64, 128, 256, 512, 2048)

@@ -13,9 +13,11 @@ from functools import partial, reduce
 import sympy as sp
 from flint import arb, arb_series
 
-from verify.enclosure.arithmetic import REAL, SERIES, series_length
-from verify.enclosure.coefficients import Coefficient
-from verify.enclosure.expansions import (
+from verify.enclosure.curves.arithmetic import REAL, SERIES, series_length
+from verify.enclosure.curves.graph import Node, Op, X
+from verify.enclosure.curves.rows import RowGroup
+from verify.enclosure.limits.coefficients import Coefficient
+from verify.enclosure.limits.expansions import (
     LOG,
     UNIT,
     Expansion,
@@ -25,10 +27,9 @@ from verify.enclosure.expansions import (
     over,
     scaled,
 )
-from verify.enclosure.graph import Node, Op, X
 from verify.language import held
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail
-from verify.model.balls_functions import ONE, ZERO, ZERO_TO_ONE, absolute, hull, power
+from verify.model.ball_functions.real import ONE, ZERO, ZERO_TO_ONE, absolute, hull, power
 
 # Enough to see through the cancellation in x - sin(x).
 _TAYLOR_TERMS = 4
@@ -67,13 +68,22 @@ def expand(root: Node, variable: Expansion, columns: dict[Node, arb] | None = No
         if node.op is Op.CONSTANT:
             return variable.number(node.data)
         if node.op is Op.ROWS:
-            rows = node.data.table.everything
-            return expand(node.data.term, variable, rows.columns) * rows.count
+            return _expand_rows(node.data.term, variable, node.data.table.everything)
         if node.op is Op.GATE and not visit(node.args[0]).terms:
             return variable.number(0)
         return _RULES[node.op](*map(visit, node.args))
 
     return visit(root)
+
+
+def _expand_rows(term: Node, variable: Expansion, rows: RowGroup) -> Expansion:
+    """The rows count as one ball for each column, or as several where they behave too differently."""
+    try:
+        return expand(term, variable, rows.columns) * rows.count
+    except UnresolvedError:
+        if len(rows.rows) == 1:
+            raise
+    return _expand_rows(term, variable, rows.halves[0]) + _expand_rows(term, variable, rows.halves[1])
 
 
 def _constant(x: Expansion) -> Coefficient:
@@ -227,6 +237,10 @@ def _erfc(x: Expansion) -> Expansion:
     return _exp(-x * x) * inverse * (1 / sp.sqrt(sp.pi)) * (small * (small * (3 * ZERO_TO_ONE) - 1) + 1)
 
 
+def _softplus(x: Expansion) -> Expansion:
+    return x + _log(_exp(-x) + 1) if x.leading_factor() > 0 else _log(_exp(x) + 1)
+
+
 def _polygamma(x: Expansion, order: Expansion) -> Expansion:
     k = int(_constant(order).ball.unique_fmpz())
     if x.vanishes():
@@ -308,6 +322,8 @@ _RULES: dict[Op, Callable[..., Expansion]] = {
     Op.ATAN: _bounded(Op.ATAN, 2 * _WAVE, _atan),
     Op.ASIN: _asin,
     Op.ERFC: _bounded(Op.ERFC, 2 * ZERO_TO_ONE, _erfc),
+    Op.LOG_ERFC: lambda x: _log(_erfc(x)),
+    Op.SOFTPLUS: _softplus,
     Op.POLYGAMMA: _polygamma,
     Op.POLYGAMMA_GAP: lambda x, order, gap: _polygamma(x + gap, order) - _polygamma(x, order),
     Op.GAMMA_CDF: _bounded(Op.GAMMA_CDF, ZERO_TO_ONE, _gamma_cdf),

@@ -9,11 +9,11 @@ from enum import Enum
 import sympy as sp
 from flint import arb, ctx
 
-from verify.enclosure.adaptive import STEPS, check_pinpointed
-from verify.enclosure.cells import Cell
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.roots import crossing
-from verify.enclosure.stretches import Stretch
+from verify.enclosure.integrals.adaptive import STEPS, check_pinpointed
+from verify.enclosure.integrals.cells import Cell
+from verify.enclosure.integrals.stretches import Stretch
+from verify.enclosure.search.roots import crossing
 from verify.model.regions import compare
 
 _UNTOLD = "the density could not be told from the height of the hpd cut"

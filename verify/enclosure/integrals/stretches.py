@@ -8,15 +8,15 @@ from functools import lru_cache
 import sympy as sp
 from flint import arb, ctx
 
-from verify.enclosure.adaptive import STEPS, SingularError, add_up
-from verify.enclosure.cells import Cell
-from verify.enclosure.ends import End
+from verify.enclosure.curves.lowering import curve_of
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.guessing import simple_number
-from verify.enclosure.integrands import Integrand, Summand
-from verify.enclosure.lowering import curve_of
+from verify.enclosure.integrals.adaptive import STEPS, SingularError, add_up
+from verify.enclosure.integrals.cells import Cell
+from verify.enclosure.integrals.guessing import simple_number
+from verify.enclosure.integrals.integrands import Integrand, Summand
+from verify.enclosure.limits.ends import End
+from verify.model.ball_functions.real import ZERO
 from verify.model.balls import position_of
-from verify.model.balls_functions import ZERO
 from verify.model.measure import WHOLE_LINE, Kind, Span
 from verify.model.regions import compare, intersect
 
@@ -24,8 +24,13 @@ from verify.model.regions import compare, intersect
 _END_PRECISION = 8
 
 
-@lru_cache(maxsize=1024)
 def stretch_of(density: sp.Expr, variable: sp.Symbol, span: Span, bits: int) -> Stretch:
+    """The same stretch for every task that meets this density on this range, which must not be empty."""
+    return _shared_stretch(density, variable, Span(span.low, span.high, span.kind), bits)
+
+
+@lru_cache(maxsize=1024)
+def _shared_stretch(density: sp.Expr, variable: sp.Symbol, span: Span, bits: int) -> Stretch:
     return Stretch(density, variable, span, bits)
 
 

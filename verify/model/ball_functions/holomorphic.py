@@ -12,8 +12,8 @@ from collections.abc import Callable
 import sympy as sp
 from flint import acb, arb
 
-from verify.model.balls_functions import FUNCTIONS, NAN, ONE, ZERO, power
-from verify.model.balls_incomplete import beta_cdf, gamma_cdf, gamma_tail
+from verify.model.ball_functions.incomplete import beta_cdf, gamma_cdf, gamma_tail
+from verify.model.ball_functions.real import FUNCTIONS, NAN, ONE, ZERO, power
 
 UNDEFINED = acb(NAN, NAN)
 
@@ -88,11 +88,22 @@ def erfc(z: acb) -> acb:
         return 2 - erfc(-z)
     root_pi = arb.const_sqrt_pi()
     plain = _from_real_line(z, arb.erfc, lambda t: -2 * (-_square(t)).exp() / root_pi)
+    return meet(plain, _far_log_erfc(z).exp())
+
+
+def _far_log_erfc(z: acb) -> acb:
+    """DLMF 7.12(i): within 45 degrees of the real line the error is at most the first term left out."""
     if not z.real > z.imag.abs_upper():
-        return plain
-    # DLMF 7.12(i): within 45 degrees of the real line the error is at most the first term left out.
-    error = _UNIT_BOX / (2 * z.abs_lower() ** 2)
-    return meet(plain, (-_square(z) - log(z)).exp() * (1 + error) / root_pi)
+        return UNDEFINED
+    return log(1 + _UNIT_BOX / (2 * z.abs_lower() ** 2)) - _square(z) - log(z * arb.const_sqrt_pi())
+
+
+def log_erfc(z: acb) -> acb:
+    return meet(log(erfc(z)), _far_log_erfc(z))
+
+
+def softplus(z: acb) -> acb:
+    return z + log(1 + (-z).exp()) if z.real > 0 else log(1 + z.exp())
 
 
 def _rough_polygamma(order: int, z: acb) -> acb:

@@ -14,17 +14,17 @@ from functools import lru_cache, reduce
 import sympy as sp
 from flint import arb
 
-from verify.enclosure.cells import Cell
-from verify.enclosure.ends import End
+from verify.enclosure.curves.lowering import curve_of
+from verify.enclosure.curves.polynomials import degree
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.integrands import Integrand
-from verify.enclosure.lowering import curve_of
-from verify.enclosure.polynomials import degree
-from verify.enclosure.quadrature import least_order
-from verify.enclosure.stretches import Stretch, stretch_of
+from verify.enclosure.integrals.cells import Cell
+from verify.enclosure.integrals.integrands import Integrand
+from verify.enclosure.integrals.quadrature import least_order
+from verify.enclosure.integrals.stretches import Stretch, stretch_of
+from verify.enclosure.limits.ends import End
 from verify.language.held import substitute
+from verify.model.ball_functions.real import NAN, ZERO
 from verify.model.balls import ball
-from verify.model.balls_functions import NAN, ZERO
 from verify.model.measure import Span
 from verify.model.regions import intersect
 from verify.model.tasks import Integral
@@ -47,12 +47,12 @@ def _product(left: Harmonics, right: Harmonics) -> Harmonics:
     return product
 
 
-def _is_wave(formula: sp.Expr, t: sp.Symbol) -> bool:
+def is_wave(formula: sp.Expr, t: sp.Symbol) -> bool:
     return isinstance(formula, sp.sin | sp.cos) and degree(formula.args[0], t) == 1
 
 
 def _harmonics(formula: sp.Expr, t: sp.Symbol) -> Harmonics:
-    if _is_wave(formula, t):
+    if is_wave(formula, t):
         frequency, phase = formula.args[0].diff(t), formula.args[0].xreplace({t: sp.S.Zero})
         real, imaginary = sp.cos(phase) / 2, sp.sin(phase) / 2
         if isinstance(formula, sp.sin):
@@ -65,7 +65,7 @@ def _harmonics(formula: sp.Expr, t: sp.Symbol) -> Harmonics:
         return {(sp.S.One, sp.S.Zero): formula}
     if formula.is_Mul:
         return reduce(_product, (_harmonics(factor, t) for factor in formula.args))
-    oscillates = any(_is_wave(part, t) for part in formula.atoms(sp.sin, sp.cos))
+    oscillates = any(is_wave(part, t) for part in formula.atoms(sp.sin, sp.cos))
     if oscillates and formula.is_Pow and formula.exp in range(2, _MAX_HARMONICS):
         return reduce(_product, [_harmonics(formula.base, t)] * int(formula.exp))
     if oscillates and formula.is_Add:
@@ -121,7 +121,7 @@ class _Wave(Integrand):
 
 @lru_cache(maxsize=256)
 def has_slow_waves(stretch: Stretch) -> bool:
-    if stretch.whole or not any(_is_wave(w, stretch.variable) for w in stretch.density.atoms(sp.sin, sp.cos)):
+    if stretch.whole or not any(is_wave(w, stretch.variable) for w in stretch.density.atoms(sp.sin, sp.cos)):
         return False
     expansions = (
         end.far_expansion((stretch.curve,)) for end in stretch.root.ends if end and not end.is_finite

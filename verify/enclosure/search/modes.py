@@ -7,14 +7,14 @@ from itertools import chain
 import sympy as sp
 from flint import arb
 
+from verify.enclosure.curves.polynomials import canonical
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.guessing import simple_number
-from verify.enclosure.peaks import Peak, highest_peaks
-from verify.enclosure.polynomials import canonical
-from verify.enclosure.profiles import Atom, heaviest_first, ranks, stretches
+from verify.enclosure.integrals.guessing import simple_number
+from verify.enclosure.search.peaks import Peak, highest_peaks
+from verify.enclosure.search.profiles import Atom, heaviest_first, ranks, stretches
 from verify.language.held import cancel_constants, substitute
+from verify.model.ball_functions.real import hull
 from verify.model.balls import ball
-from verify.model.balls_functions import hull
 from verify.model.evidence import Enclosure, Exact, Region, Value
 from verify.model.measure import Kind, Measure
 from verify.model.regions import compare

@@ -12,11 +12,11 @@ from functools import cached_property, reduce
 
 from flint import acb, arb, arb_poly, arb_series, ctx, fmpq
 
-from verify.enclosure.arithmetic import series_length
-from verify.enclosure.graph import Node, Op
-from verify.enclosure.program import Number, Program, nodes_in_order
+from verify.enclosure.curves.arithmetic import series_length
+from verify.enclosure.curves.graph import Node, Op
+from verify.enclosure.curves.program import Number, Program, nodes_in_order
+from verify.model.ball_functions.real import NAN, ZERO, hull
 from verify.model.balls import ball
-from verify.model.balls_functions import NAN, ZERO, hull
 from verify.model.data import Rows
 
 _SAMPLE_ROWS = 16
@@ -26,11 +26,12 @@ _GROUP_EXCESS = 3
 _REACH = 3
 # Cauchy's bound costs one more term for every few bits of the sum's size on the disc.
 _MAX_SIZE = 2**80
-_MAX_HALVINGS = 100
+_SHRINK = 0.75
+_MAX_SHRINKS = 200
 _SPARE_BITS = 32
 
 
-class _Group:
+class RowGroup:
     """Some rows: how many there are, and for each column a ball that holds all of their values."""
 
     def __init__(self, table: RowTable, rows: list[int]) -> None:
@@ -41,22 +42,22 @@ class _Group:
         }
 
     @cached_property
-    def halves(self) -> tuple[_Group, _Group]:
+    def halves(self) -> tuple[RowGroup, RowGroup]:
         whole = self.table.everything.columns
         widest = max(
             self.columns, key=lambda leaf: float(self.columns[leaf].rad() / whole[leaf].rad().max(1e-300))
         )
         values = self.table.columns()[widest]
         rows = sorted(self.rows, key=lambda row: float(values[row]))
-        return _Group(self.table, rows[: len(rows) // 2]), _Group(self.table, rows[len(rows) // 2 :])
+        return RowGroup(self.table, rows[: len(rows) // 2]), RowGroup(self.table, rows[len(rows) // 2 :])
 
 
 @dataclass(frozen=True)
-class _Expansion:
+class _Polynomial:
     centre: arb
     radius: arb
     size: arb
-    polynomial: arb_poly
+    terms: arb_poly
     length: int
     bits: int
 
@@ -65,7 +66,7 @@ class _Expansion:
 
     def derivative(self, order: int, x: arb | acb) -> arb | acb:
         """The k-th coefficient is at most size / radius^k, and each later term under half of the one before."""
-        polynomial = self.polynomial
+        polynomial = self.terms
         for _ in range(order):
             polynomial = polynomial.derivative()
         offset = x - self.centre
@@ -82,12 +83,12 @@ class RowTable:
 
     def __init__(self, term: Node, rows: Rows) -> None:
         self.term, self.rows, self.counts = term, rows, rows.counts
-        self.expansions: list[_Expansion] = []
+        self.polynomials: list[_Polynomial] = []
         self._columns: dict[int, dict[Node, list[arb]]] = {}
 
     @cached_property
-    def everything(self) -> _Group:
-        return _Group(self, list(range(len(self.counts))))
+    def everything(self) -> RowGroup:
+        return RowGroup(self, list(range(len(self.counts))))
 
     def columns(self) -> dict[Node, list[arb]]:
         enough = [bits for bits in self._columns if bits >= ctx.prec]
@@ -125,14 +126,17 @@ class RowTotal:
             return self._row_by_row(x)
         if not x.is_finite():
             return x
-        # A precise value is wanted only at a point; any expansion will do for a range.
+        # Any polynomial will do for a range. At a point, only a much higher precision is worth a new one.
         bits = min(ctx.prec, x.rel_accuracy_bits() + _SPARE_BITS)
-        expansion = next((e for e in self.table.expansions if e.bits >= bits and e.reaches(x)), None)
+        polynomial = next(
+            (e for e in self.table.polynomials if 3 * e.bits >= 2 * bits and e.reaches(x)), None
+        )
         count = self.table.everything.count
         # Near a peak the sum varies by about this much, and rows in groups would hide that.
-        if expansion is None and self._plain_sum._spread(x) * count < _GROUP_EXCESS * math.sqrt(count):
-            expansion = self._plain_sum._expand(x)
-        return expansion.derivative(self.order, x) if expansion else self._in_groups(x)
+        narrow = _GROUP_EXCESS * math.sqrt(count)
+        if polynomial is None and isinstance(x, arb) and self._plain_sum._spread(x) * count < narrow:
+            polynomial = self._plain_sum._expand(x)
+        return polynomial.derivative(self.order, x) if polynomial else self._in_groups(x)
 
     def _terms(self, x: Number, rows: range) -> list[Number]:
         columns = self.table.columns().items()
@@ -166,11 +170,11 @@ class RowTotal:
                 groups += group.halves
         return total
 
-    def _expand(self, x: arb | acb) -> _Expansion | None:
-        centre = x.real.mid()
+    def _expand(self, x: arb) -> _Polynomial | None:
+        centre = x.mid()
         least = (x - centre).abs_upper() * _REACH
         radius = (4 * abs(centre) + 4).mid()
-        for _ in range(_MAX_HALVINGS):
+        for _ in range(_MAX_SHRINKS):
             if not radius > least:
                 break
             value = self._in_groups(acb(arb(centre, radius), radius.union(ZERO)))
@@ -179,7 +183,7 @@ class RowTotal:
                 length = math.ceil((ctx.prec - _SPARE_BITS + math.log2(2 + float(size))) / math.log2(_REACH))
                 with series_length(length):
                     polynomial = arb_poly(self._row_by_row(arb_series([centre, 1])).coeffs())
-                self.table.expansions.append(_Expansion(centre, radius, size, polynomial, length, ctx.prec))
-                return self.table.expansions[-1]
-            radius /= 2
+                self.table.polynomials.append(_Polynomial(centre, radius, size, polynomial, length, ctx.prec))
+                return self.table.polynomials[-1]
+            radius = (radius * _SHRINK).mid()
         return None

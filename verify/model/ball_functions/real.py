@@ -14,7 +14,7 @@ from flint import acb, arb
 
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, InvLogit, Phi
 from verify.language.held import HeldGamma, HeldPower
-from verify.model.balls_incomplete import beta_cdf, gamma_cdf, gamma_tail
+from verify.model.ball_functions.incomplete import beta_cdf, gamma_cdf, gamma_tail
 
 NAN = arb.nan()
 ZERO = arb(0)
@@ -35,7 +35,7 @@ def is_wide(x: arb | acb) -> bool:
     return bool(x.rel_accuracy_bits() <= _NARROW_BITS)
 
 
-def _monotone(function: Callable[[arb], arb]) -> Callable[[arb], arb]:
+def monotone(function: Callable[[arb], arb]) -> Callable[[arb], arb]:
     """For a function that is monotone on its domain, which is one interval."""
 
     def on_ball(x: arb) -> arb:
@@ -78,7 +78,7 @@ def _polygamma(order: arb, x: arb) -> arb:
     if not (order.is_integer() and order >= 0):
         return NAN
     function = arb.digamma if order.is_zero() else lambda t: acb(t).polygamma(order).real
-    return _monotone(function)(x) if x > 0 else function(x)
+    return monotone(function)(x) if x > 0 else function(x)
 
 
 def _harmonic(n: arb, order: arb = ONE) -> arb:
@@ -114,8 +114,8 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sp.log: arb.log,
     sp.Abs: absolute,
     sp.sign: arb.sgn,
-    sp.floor: _monotone(arb.floor),
-    sp.ceiling: _monotone(arb.ceil),
+    sp.floor: monotone(arb.floor),
+    sp.ceiling: monotone(arb.ceil),
     sp.Mod: lambda x, m: x - m * (x / m).floor(),
     sp.Min: lambda *xs: reduce(arb.min, xs),
     sp.Max: lambda *xs: reduce(arb.max, xs),
@@ -128,28 +128,28 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sp.sec: arb.sec,
     sp.csc: arb.csc,
     sp.sinc: arb.sinc,
-    sp.asin: _monotone(arb.asin),
-    sp.acos: _monotone(arb.acos),
-    sp.atan: _monotone(arb.atan),
+    sp.asin: monotone(arb.asin),
+    sp.acos: monotone(arb.acos),
+    sp.atan: monotone(arb.atan),
     sp.acot: lambda x: arb.pi() / 2 if x.is_zero() else (1 / x).atan(),
     sp.asec: lambda x: (1 / x).acos(),
     sp.acsc: lambda x: (1 / x).asin(),
     sp.atan2: lambda y, x: NAN if x.contains(ZERO) and y.contains(ZERO) else arb.atan2(y, x),
-    sp.sinh: _monotone(arb.sinh),
+    sp.sinh: monotone(arb.sinh),
     sp.cosh: arb.cosh,
-    sp.tanh: _monotone(arb.tanh),
+    sp.tanh: monotone(arb.tanh),
     sp.coth: arb.coth,
     sp.sech: arb.sech,
     sp.csch: arb.csch,
-    sp.asinh: _monotone(arb.asinh),
-    sp.acosh: _monotone(arb.acosh),
-    sp.atanh: _monotone(arb.atanh),
+    sp.asinh: monotone(arb.asinh),
+    sp.acosh: monotone(arb.acosh),
+    sp.atanh: monotone(arb.atanh),
     sp.acoth: lambda x: (1 / x).atanh(),
-    InvLogit: _monotone(lambda z: 1 / (1 + (-z).exp())),
-    Phi: _monotone(lambda z: (-z / arb(2).sqrt()).erfc() / 2),
-    sp.erf: _monotone(arb.erf),
-    sp.erfc: _monotone(arb.erfc),
-    sp.erfi: _monotone(arb.erfi),
+    InvLogit: monotone(lambda z: 1 / (1 + (-z).exp())),
+    Phi: monotone(lambda z: (-z / arb(2).sqrt()).erfc() / 2),
+    sp.erf: monotone(arb.erf),
+    sp.erfc: monotone(arb.erfc),
+    sp.erfi: monotone(arb.erfi),
     sp.erfinv: arb.erfinv,
     sp.erfcinv: arb.erfcinv,
     sp.gamma: arb.gamma,

@@ -13,13 +13,13 @@ from itertools import count
 import sympy as sp
 from flint import arb, ctx
 
-from verify.enclosure.adaptive import STEPS, SingularError, check_pinpointed
-from verify.enclosure.cells import Cell
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.profiles import height_key
-from verify.enclosure.roots import crossing
-from verify.enclosure.stretches import Stretch
-from verify.model.balls_functions import ZERO, hull
+from verify.enclosure.integrals.adaptive import STEPS, SingularError, check_pinpointed
+from verify.enclosure.integrals.cells import Cell
+from verify.enclosure.integrals.stretches import Stretch
+from verify.enclosure.search.profiles import height_key
+from verify.enclosure.search.roots import crossing
+from verify.model.ball_functions.real import ZERO, hull
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import sympy as sp
 from flint import arb
 
-from verify.enclosure.cells import Cell
-from verify.enclosure.ends import End
-from verify.enclosure.lowering import curve_of
-from verify.enclosure.quadrature import Factors, euler_maclaurin, gauss
+from verify.enclosure.curves.lowering import curve_of
+from verify.enclosure.integrals.cells import Cell
+from verify.enclosure.integrals.quadrature import Factors, euler_maclaurin, gauss
+from verify.enclosure.limits.ends import End
+from verify.model.ball_functions.real import ZERO, is_wide
 from verify.model.balls import ball
-from verify.model.balls_functions import ZERO, is_wide
 
 
 @dataclass(frozen=True)

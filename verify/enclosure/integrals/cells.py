@@ -8,9 +8,9 @@ from functools import cached_property
 
 from flint import arb, ctx
 
-from verify.enclosure.curve import Curve
-from verify.enclosure.ends import End
-from verify.model.balls_functions import NAN, ONE, ZERO, hull
+from verify.enclosure.curves.curve import Curve
+from verify.enclosure.limits.ends import End
+from verify.model.ball_functions.real import NAN, ONE, ZERO, hull
 
 # Cells shrink by this factor towards a singular end, and grow by it towards an infinite one.
 _LADDER = 4

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from flint import arb
 
-from verify.model.balls_functions import ONE, ZERO, hull
+from verify.model.ball_functions.real import ONE, ZERO, hull
 
 Function = Callable[[arb], arb]
 

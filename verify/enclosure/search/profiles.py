@@ -11,12 +11,12 @@ from itertools import count, pairwise
 import sympy as sp
 from flint import arb, ctx
 
-from verify.enclosure.adaptive import STEPS
-from verify.enclosure.cells import Cell
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.integrands import masses
-from verify.enclosure.masses import pieces_of, value_at
-from verify.enclosure.stretches import Stretch, stretch_of
+from verify.enclosure.integrals.adaptive import STEPS
+from verify.enclosure.integrals.cells import Cell
+from verify.enclosure.integrals.integrands import masses
+from verify.enclosure.integrals.masses import pieces_of, value_at
+from verify.enclosure.integrals.stretches import Stretch, stretch_of
 from verify.model.measure import Kind, Measure, Piece, Span
 from verify.model.regions import compare
 

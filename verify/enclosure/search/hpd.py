@@ -8,13 +8,13 @@ import sympy as sp
 from flint import arb
 
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.guessing import exact_middle
-from verify.enclosure.levels import Crossing, Edge, at_least
-from verify.enclosure.masses import mass, pieces_of
-from verify.enclosure.profiles import Atom, density_near, heaviest_first, ranks, stretches
-from verify.enclosure.roots import crossing
+from verify.enclosure.integrals.guessing import exact_middle
+from verify.enclosure.integrals.masses import mass, pieces_of
+from verify.enclosure.search.levels import Crossing, Edge, at_least
+from verify.enclosure.search.profiles import Atom, density_near, heaviest_first, ranks, stretches
+from verify.enclosure.search.roots import crossing
+from verify.model.ball_functions.real import ONE, ZERO
 from verify.model.balls import ball, position_of
-from verify.model.balls_functions import ONE, ZERO
 from verify.model.evidence import Enclosure, Exact, Region, Value
 from verify.model.measure import Kind, Measure, Span
 
@@ -107,7 +107,9 @@ def _highest_density(measure: Measure, wanted: arb, bits: int, guessed_ends: lis
     heights = [height for end in guessed_ends if (height := density_near(measure, end, bits)) > 0]
     # The search tries round multiples of this unit. Dividing by pi keeps them off the heights of peaks.
     unit = min(heights, key=arb.mid, default=wanted / arb.pi()).mid()
-    cut = unit * crossing(lambda u: shortfall(u * unit), lambda _: unit * slope(), ZERO, arb.pos_inf(), ONE, bits)
+    cut = unit * crossing(
+        lambda u: shortfall(u * unit), lambda _: unit * slope(), ZERO, arb.pos_inf(), ONE, bits
+    )
     if not cut > 0:
         raise NoEnclosureError("the height of the hpd cut could not be bracketed")
     return at_least(density, cut)

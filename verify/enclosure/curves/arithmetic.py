@@ -11,11 +11,21 @@ from typing import Any
 import sympy as sp
 from flint import acb, arb, arb_series, ctx
 
-from verify.enclosure.graph import Op
-from verify.model import balls_complex as holomorphic
-from verify.model.balls_complex import UNDEFINED, real_polygamma
-from verify.model.balls_functions import FUNCTIONS, NAN, ONE, ZERO, ZERO_TO_ONE, absolute, is_wide, power
-from verify.model.balls_incomplete import beta_cdf, gamma_cdf, gamma_tail
+from verify.enclosure.curves.graph import Op
+from verify.model.ball_functions import holomorphic
+from verify.model.ball_functions.holomorphic import UNDEFINED, real_polygamma
+from verify.model.ball_functions.incomplete import beta_cdf, gamma_cdf, gamma_tail
+from verify.model.ball_functions.real import (
+    FUNCTIONS,
+    NAN,
+    ONE,
+    ZERO,
+    ZERO_TO_ONE,
+    absolute,
+    is_wide,
+    monotone,
+    power,
+)
 
 Table = Mapping[Op, Callable[..., Any]]
 
@@ -50,6 +60,8 @@ REAL: Table = {
     Op.ATAN: FUNCTIONS[sp.atan],
     Op.ASIN: FUNCTIONS[sp.asin],
     Op.ERFC: FUNCTIONS[sp.erfc],
+    Op.LOG_ERFC: monotone(lambda x: x.erfc().log()),
+    Op.SOFTPLUS: monotone(lambda x: x + (-x).exp().log1p() if x > 0 else x.exp().log1p()),
     Op.POLYGAMMA: real_polygamma,
     Op.POLYGAMMA_GAP: _real_gap,
     Op.GAMMA_CDF: gamma_cdf,
@@ -73,6 +85,8 @@ COMPLEX: Table = {
     Op.ATAN: holomorphic.atan,
     Op.ASIN: holomorphic.asin,
     Op.ERFC: holomorphic.erfc,
+    Op.LOG_ERFC: holomorphic.log_erfc,
+    Op.SOFTPLUS: holomorphic.softplus,
     Op.POLYGAMMA: holomorphic.polygamma,
     Op.POLYGAMMA_GAP: holomorphic.polygamma_gap,
     Op.GAMMA_CDF: partial(holomorphic.incomplete_gamma, upper=False),
@@ -171,6 +185,8 @@ SERIES: Table = {
     Op.ATAN: arb_series.atan,
     Op.ASIN: lambda x: x.asin() if x[0].abs_upper() < 1 else _undefined_series(),
     Op.ERFC: arb_series.erfc,
+    Op.LOG_ERFC: lambda x: _series_log(x.erfc()),
+    Op.SOFTPLUS: lambda x: x + _series_log(1 + (-x).exp()) if x[0] > 0 else _series_log(1 + x.exp()),
     Op.POLYGAMMA: _series_polygamma,
     Op.POLYGAMMA_GAP: lambda x, order, gap: _series_polygamma(x + gap, order) - _series_polygamma(x, order),
     Op.GAMMA_CDF: _series_incomplete(Op.GAMMA_CDF, _log_gamma_density, 1),

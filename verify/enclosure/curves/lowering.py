@@ -8,10 +8,10 @@ from functools import lru_cache, reduce
 
 import sympy as sp
 
-from verify.enclosure.curve import Curve
+from verify.enclosure.curves.curve import Curve
+from verify.enclosure.curves.graph import ONE, Node, Op, X, add, constant, exp, log, log_gamma, multiply, sign
+from verify.enclosure.curves.rows import RowTable, RowTotal
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.graph import ONE, Node, Op, X, add, constant, exp, log, log_gamma, multiply, sign
-from verify.enclosure.rows import RowTable, RowTotal
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, Indicator, InvLogit, Phi
 from verify.language.held import HeldGamma, HeldPower
 from verify.model.data import RowSum
@@ -37,7 +37,7 @@ def _larger(a: Node, b: Node) -> Node:
 
 
 def _logistic(z: Node) -> Node:
-    return (1 + exp(-z)) ** -1
+    return exp(_LOGARITHMS[InvLogit](z))
 
 
 def _applying(op: Op) -> Callable[..., Node]:
@@ -84,6 +84,13 @@ _FUNCTIONS: dict[type, Callable[..., Node]] = {
     sp.ceiling: lambda x: -Node(Op.FLOOR, -x),
     sp.Max: lambda *xs: reduce(_larger, xs),
     sp.Min: lambda *xs: -reduce(_larger, (-x for x in xs)),
+}
+
+# Positive functions whose logarithms have operations of their own.
+_LOGARITHMS: dict[type, Callable[[Node], Node]] = {
+    InvLogit: lambda z: -Node(Op.SOFTPLUS, -z),
+    sp.erfc: _applying(Op.LOG_ERFC),
+    Phi: lambda z: log(_HALF) + Node(Op.LOG_ERFC, -z * _HALF**sp.S.Half),
 }
 
 # Products of gamma functions: each argument with its power.
@@ -160,7 +167,7 @@ class _Lowering:
                 logs.append(self.node(exponent))
             elif type(base) in _GAMMAS:
                 gammas += _gamma_powers(base, exponent)
-            elif exponent.free_symbols:
+            elif exponent.free_symbols or isinstance(base, InvLogit):
                 logs.append(self.node(exponent) * self._logarithm(base))
             else:
                 plain.append(self.node(base) ** exponent)
@@ -190,16 +197,21 @@ class _Lowering:
             base, exponent = _as_power(factor)
             if base is sp.E:
                 terms.append(self.node(exponent))
+            elif type(base) in _LOGARITHMS and base.has(self.variable):
+                terms.append(self.node(exponent) * _LOGARITHMS[type(base)](self.node(base.args[0])))
             elif not exponent.is_Integer:
                 terms.append(self.node(exponent) * log(self.node(base)))
             elif type(base) in _GAMMAS and base.has(self.variable):
                 terms += self._log_gammas(_gamma_powers(base, exponent))
+            elif exponent.is_even:
+                terms.append(self.node(exponent) * log(Node(Op.ABS, self.node(base))))
             elif factor.is_number and factor.is_positive:
                 terms.append(log(self.node(factor)))
             else:
                 inside.append(factor)
-        if len(inside) == 1 and (lone := _as_power(inside[0]))[1] % 2:
-            return add([*terms, constant(lone[1]) * log(self.node(lone[0]))])
+        if len(inside) == 1:
+            base, exponent = _as_power(inside[0])
+            return add([*terms, self.node(exponent) * log(self.node(base))])
         return add([*terms, log(multiply(map(self.node, inside)))] if inside else terms)
 
     def _condition(self, condition: sp.Basic) -> Node:

@@ -12,10 +12,10 @@ from functools import cached_property
 
 from flint import acb, arb, arb_series
 
-from verify.enclosure.arithmetic import series_length
-from verify.enclosure.graph import CENTRE, Node, Op, X, add, exp, multiply
-from verify.enclosure.program import Program, nodes_in_order
-from verify.model.balls_functions import ZERO
+from verify.enclosure.curves.arithmetic import series_length
+from verify.enclosure.curves.graph import CENTRE, Node, Op, X, add, exp, multiply
+from verify.enclosure.curves.program import Program, nodes_in_order
+from verify.model.ball_functions.real import ZERO
 
 _OFFSET = X - CENTRE
 _TINY = arb(2) ** -80

@@ -17,8 +17,8 @@ from fractions import Fraction
 import sympy as sp
 from flint import arb, fmpq
 
-from verify.enclosure.coefficients import Coefficient
-from verify.model.balls_functions import NAN, ONE, ZERO, hull
+from verify.enclosure.limits.coefficients import Coefficient
+from verify.model.ball_functions.real import NAN, ONE, ZERO, hull
 
 Exponent = int | Fraction
 Monomial = tuple[Exponent, Exponent]

@@ -31,6 +31,8 @@ class Op(Enum):
     ATAN = auto()
     ASIN = auto()
     ERFC = auto()
+    LOG_ERFC = auto()
+    SOFTPLUS = auto()  # log(1 + exp(z)); like the one above, its inner value is too wide for a ball
     POLYGAMMA = auto()  # order -1 is log gamma
     POLYGAMMA_GAP = auto()  # (z, order, gap): its value at z + gap less that at z
     GAMMA_CDF = auto()
@@ -199,6 +201,8 @@ _SLOPES: dict[Op, Callable[..., Node]] = {
     Op.TIGHT: lambda node, plain, centred: plain.slope,
 }
 
+_ERFC_SCALE = -2 * constant(sp.pi) ** -sp.S.Half
+
 # Derivatives with respect to the operand.
 _CHAIN: dict[Op, Callable[..., Node]] = {
     Op.POWER: lambda x, exponent: exponent * x ** (exponent.data - 1),
@@ -207,7 +211,9 @@ _CHAIN: dict[Op, Callable[..., Node]] = {
     Op.COS: lambda x: -Node(Op.SIN, x),
     Op.ATAN: lambda x: (1 + x**2) ** -1,
     Op.ASIN: lambda x: ((1 - x) * (1 + x)) ** -sp.S.Half,
-    Op.ERFC: lambda x: constant(-2) * constant(sp.pi) ** -sp.S.Half * exp(-(x**2)),
+    Op.ERFC: lambda x: _ERFC_SCALE * exp(-(x**2)),
+    Op.LOG_ERFC: lambda x: _ERFC_SCALE * exp(-(x**2) - Node(Op.LOG_ERFC, x)),
+    Op.SOFTPLUS: lambda x: exp(-Node(Op.SOFTPLUS, -x)),
     Op.POLYGAMMA: lambda x, order: Node(Op.POLYGAMMA, x, constant(order.data + 1)),
     Op.POLYGAMMA_GAP: lambda x, order, gap: Node(Op.POLYGAMMA_GAP, x, constant(order.data + 1), gap),
     Op.GAMMA_CDF: _gamma_density,

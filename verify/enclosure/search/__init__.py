@@ -1,0 +1,1 @@
+"""Quantiles, modes and highest-density sets, by brackets and by branch and bound."""

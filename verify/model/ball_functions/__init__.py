@@ -1,0 +1,1 @@
+"""The functions that the ball evaluator knows, with all their branch cuts."""
