@@ -161,7 +161,13 @@ class Facts:
             return _constant_signs(expression) & possible or ANY
         if len(possible) > 1:
             possible = self._excluding(expression, possible, self._relevant(expression))
-        for narrow in (self._by_brackets, self._by_factoring, self._by_elements, self._by_discriminant, self._by_products):
+        for narrow in (
+            self._by_brackets,
+            self._by_factoring,
+            self._by_elements,
+            self._by_discriminant,
+            self._by_products,
+        ):
             if len(possible) > 1 and expression.is_Add:
                 possible = narrow(expression, possible)
         if len(possible) > 1 and (expression in self._nonzero or -expression in self._nonzero):
@@ -308,9 +314,9 @@ class Facts:
         """The conditions as inequalities, with what they say of whole lists and of their own atoms."""
         simpler = _shared(tuple(filter(_is_plain, self.conditions)))
         lemmas = [each for relation in self._relations for each in simpler._consequences(relation)]
-        lemmas = [self._tightened(*each) for each in lemmas]
+        lemmas = [simpler._tightened(*each) for each in lemmas]
         lemmas += [(whole, strict) for value, strict in lemmas for whole in for_whole_lists(value)]
-        known = self._inequalities(lemmas)
+        known = simpler._inequalities(lemmas)
         for atom in set().union(*(atoms(each.polynomial) for each in known)):
             if isinstance(atom, Length) or atom.is_number or simpler.conditions != self.conditions:
                 known += simpler._about(atom)
@@ -322,6 +328,8 @@ class Facts:
             signs &= self.signs(value)
             factors = [factor for part in value.as_numer_denom() for factor in sp.Mul.make_args(part)]
             unknown, known = sp.sift(factors, lambda factor: len(self.signs(factor) - ZERO) > 1, binary=True)
+            for factor in known if 0 not in signs else ():
+                yield from lemma(factor, self.signs(factor) - ZERO)
             # Where the product may be 0, a factor that may be 0 leaves the last one free.
             if len(unknown) == 1 and (0 not in signs or all(map(self.is_nonzero, known))):
                 yield from lemma(unknown[0], reduce(of_product, (self.signs(f) - ZERO for f in known), signs))
@@ -397,7 +405,9 @@ def _is_plain(condition: sp.Basic) -> bool:
         return False
     terms = polynomial(condition.lhs - condition.rhs)
     is_product = len(terms) == 1 and degree(terms) > 1
-    return not is_product and all(isinstance(atom, sp.Symbol | Length) or atom.is_number for atom in atoms(terms))
+    return not is_product and all(
+        isinstance(atom, sp.Symbol | Length) or atom.is_number for atom in atoms(terms)
+    )
 
 
 def _constant_signs(constant: sp.Expr) -> Signs:

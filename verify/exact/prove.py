@@ -23,6 +23,7 @@ from verify.language.lists import Aggregate, open_lists
 
 # Each level of cases can triple the work.
 _MAX_NESTED_CASES = 6
+_MAX_TRIED = 20
 _FIELD_SIZES = (24, 96, 768)
 _SPARE_GENERATORS = 4
 _MAX_PASSES = 4
@@ -107,6 +108,19 @@ def _with_equalities(expression: sp.Expr, facts: Facts) -> sp.Expr:
     return expression
 
 
+def _few_values(expression: sp.Expr, facts: Facts) -> list[Facts]:
+    """The facts at each value of one name that can only be a small whole number; none without such a name."""
+    for name in sorted(expression.free_symbols, key=str):
+        if (
+            not open_lists(name)
+            and facts.is_integer(name)
+            and facts.holds((name >= 0) & (name <= _MAX_TRIED))
+        ):
+            values = (sp.Eq(name, k) for k in range(_MAX_TRIED + 1))
+            return [facts.given(value) for value in values if facts.holds(value) is None]
+    return []
+
+
 def _has_signs(difference: sp.Expr, signs: Signs, facts: Facts, depth: int) -> bool:
     """In a case where the formulas are undefined throughout, there is nothing to prove."""
     difference = _with_equalities(facts.settled(difference), facts)
@@ -119,7 +133,10 @@ def _has_signs(difference: sp.Expr, signs: Signs, facts: Facts, depth: int) -> b
             form, normal = _normal_form(difference, facts)
             if is_zero(form, normal.above):
                 return 0 in signs
-            return signs != ZERO and facts.signs(form.expression(form.settled(normal))) <= signs
+            if signs != ZERO and facts.signs(form.expression(form.settled(normal))) <= signs:
+                return True
+            each = _few_values(difference, facts)
+            return bool(each) and all(_has_signs(difference, signs, case, depth + 1) for case in each)
     except UnsettledSignError as unsettled:
         value = _open_factor(unsettled.value, facts)
     except ZeroDivisionError:

@@ -13,11 +13,12 @@ from verify.judge.results import Finding, Verdict
 from verify.judge.shapes.at_data import AtData
 from verify.judge.shapes.claimed import Claimed
 from verify.judge.shapes.layers import cells_of, prove_proportional, prove_scaled
+from verify.judge.shapes.marginals import measured_difference
 from verify.judge.shapes.question import Question
 from verify.judge.solver import Solver
 from verify.judge.varying.claims import settle
 from verify.judge.varying.domain import is_finite, needs
-from verify.language.errors import CaseError
+from verify.language.errors import CaseError, UnsupportedError
 from verify.model.conditions import argument_demands, remaining, simple_conditions
 from verify.model.data import Data
 from verify.model.densities import formulas_in, mapped
@@ -74,7 +75,12 @@ class _SameDistribution:
         if any(solver.model.bind(formula).has(sp.nan, sp.zoo) for formula in self.formulas):
             return Finding(Verdict.REFUTED, "The claimed formula is undefined at these data.")
         at_data = AtData(replace(self._question, solver=solver))
-        finding = at_data.finding()
+        try:
+            finding = at_data.finding()
+        except UnsupportedError:
+            if len(solver.model.parameters) > 1 and (reason := measured_difference(at_data.question)):
+                return Finding(Verdict.REFUTED, reason)
+            raise
         if self._fitted is None:
             self._fitted = at_data.fitted
         return finding

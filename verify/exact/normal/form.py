@@ -78,7 +78,7 @@ class NormalForm(Elementary):
 
     def _need_sign(self, value: sp.Expr) -> None:
         """Ask for cases, unless the sign is known or may differ along a list."""
-        if len(self.facts.signs(value)) > 1 and not open_lists(value) and not value.is_number:
+        if len(self.facts.signs(value)) > 1 and not open_lists(value) and value.free_symbols:
             raise UnsettledSignError(value)
 
     def _function(self, node: sp.Expr) -> Ratio:

@@ -72,7 +72,7 @@ class AtData:
                     Verdict.REFUTED, f"The claimed density is undefined at {values_text(probe.point)}."
                 )
         scales = solve_weights(probes, list(self.question.claimed.weights))
-        if scales is None or not prove_scaled(cells_of(layers, self.question.facts), scales):
+        if scales is None or not prove_scaled(cells_of(layers, self.question.solver.facts), scales):
             return None
         self.fitted.update(fit)
         return self._by_weights(fit, scales)
@@ -107,11 +107,7 @@ class AtData:
         if finding.verdict is not Verdict.REFUTED:
             return f"It has the right shape, by algebra. As for its constant: {finding.reason}"
         if len(self.question.claimed.weights) == 1 and number.unit is None:
-            verb = (
-                "integrates"
-                if any(p.spans[0].kind is Kind.CONTINUOUS for p in self.question.true.pieces)
-                else "adds up"
-            )
+            verb = "adds up" if self.question.is_discrete else "integrates"
             return f"It has the right shape, but it {verb} to {Truth.of(solver, 1 / weight).text(_DIGITS)}, not 1."
         true = Truth.of(solver, weight).text(max(_DIGITS, digits_claimed(number) + 2))
         if number.unit is None:

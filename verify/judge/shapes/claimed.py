@@ -31,7 +31,8 @@ class Claimed:
         self.arguments: dict[sp.Symbol, Number] = {}
         self.weights: dict[sp.Symbol, Number] = {}
         self._shared_weight = sp.Dummy("w", positive=True)
-        self.distribution = replace(written, terms=tuple(map(self._term, written.terms)))
+        terms = [term for term in written.terms if term.weight != Number(sp.S.Zero)] or written.terms
+        self.distribution = replace(written, terms=tuple(map(self._term, terms)))
 
     def _term(self, term: Term) -> Term:
         if term.weight.unit is None:

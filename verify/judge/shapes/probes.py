@@ -35,13 +35,17 @@ _PER_RANGE_OF_SEVERAL = 3
 
 @dataclass(frozen=True)
 class Probe:
-    """The formulas that give the densities at `point`; `rangeless` counts only where the true one is not 0."""
+    """The formulas that give the densities at `point`; `rangeless` counts only where the true one is not 0.
+
+    Where the true density has no formula, `measured` gives its value.
+    """
 
     point: Point
     continuous: tuple[sp.Symbol, ...]
     true: sp.Expr
     claimed: sp.Expr
     rangeless: sp.Expr
+    measured: arb | None = None
 
     def place(self) -> Balls:
         width = arb(1, arb(2) ** -ctx.prec)
@@ -50,7 +54,7 @@ class Probe:
 
     def balls(self, unknowns: Balls) -> tuple[arb, arb]:
         place = self.place()
-        true = ball(self.true, place)
+        true = ball(self.true, place) if self.measured is None else self.measured
         claimed = self.claimed if true.is_zero() else self.claimed + self.rangeless
         return true, ball(claimed, {**place, **unknowns})
 
@@ -68,12 +72,14 @@ def probes_of(layers: Sequence[Layer]) -> list[Probe]:
     """Points between each two ends of the pieces, for measures in which every name has a value."""
     found = []
     for layer in layers:
-        for point in _points(layer, {}):
-            true, claimed = (_density(layer, pieces, point) for pieces in (layer.true, layer.claimed))
-            if (true, claimed) != (0, 0):
-                rangeless = sp.S.Zero if true == 0 else layer.rangeless
-                found.append(Probe(point, tuple(layer.of_kind(Kind.CONTINUOUS)), true, claimed, rangeless))
-    return found
+        found += [probe_at(layer, point) for point in _points(layer, {})]
+    return [probe for probe in found if (probe.true, probe.claimed) != (0, 0)]
+
+
+def probe_at(layer: Layer, point: Point) -> Probe:
+    true, claimed = (_density(layer, pieces, point) for pieces in (layer.true, layer.claimed))
+    rangeless = sp.S.Zero if true == 0 else layer.rangeless
+    return Probe(point, tuple(layer.of_kind(Kind.CONTINUOUS)), true, claimed, rangeless)
 
 
 def _density(layer: Layer, pieces: Sequence[Piece], point: Point) -> sp.Expr:

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import sympy as sp
 
-from verify.exact.facts import Facts
 from verify.judge.shapes.claimed import Claimed, Fit
 from verify.judge.shapes.layers import Layer, layers_of
 from verify.judge.solver import Solver
@@ -32,14 +31,14 @@ class Question:
         return "prior" if self.prior else "posterior"
 
     @cached_property
-    def facts(self) -> Facts:
-        return self.solver.facts
+    def whole(self) -> Measure:
+        model = self.solver.model
+        return model.prior_of(self.written.variables) if self.prior else model.joint
 
     @cached_property
     def true(self) -> Measure:
         """Unnormalised, with the parameters that the claim does not name integrated out."""
-        model, variables = self.solver.model, self.written.variables
-        measure = model.prior_of(variables) if self.prior else model.joint
+        measure, variables = self.whole, self.written.variables
         if measure.variables == variables:
             return measure
         from verify.judge.several.route import Several
@@ -55,23 +54,23 @@ class Question:
     def mass(self) -> sp.Expr:
         return placeholder(Integral(self.true))
 
+    @property
+    def is_discrete(self) -> bool:
+        return all(span.kind is not Kind.CONTINUOUS for piece in self.true.pieces for span in piece.spans)
+
     def known_mass(self, fit: Fit) -> sp.Expr | None:
         """The claimed mass, if it is made of families and so needs no integral."""
-        terms = self._bound(fit).terms
-        if all(isinstance(term.shape, Named) and (len(terms) == 1 or not term.spans) for term in terms):
-            return sp.Add(*(term.weight.value for term in terms))
-        return None
+        return self.solver.model.densities().known_mass(self._bound(fit))
+
+    def claimed_measure(self, fit: Fit) -> Measure:
+        return self.solver.model.densities().measure(self._bound(fit))
 
     def layers(self, fit: Fit) -> list[Layer]:
-        claimed = self.solver.model.densities().measure(self._bound(fit))
-        is_discrete = all(span.kind is not Kind.CONTINUOUS for p in self.true.pieces for span in p.spans)
-        if (
-            self.up_to_a_factor
-            and is_discrete
-            and not any(isinstance(t.shape, Named) for t in self.written.terms)
-        ):
-            claimed = replace(claimed, pieces=tuple(self._as_masses(piece) for piece in claimed.pieces))
-        return layers_of(self.true, claimed, self.facts)
+        claimed = self.claimed_measure(fit)
+        is_kernel = self.up_to_a_factor and not any(isinstance(t.shape, Named) for t in self.written.terms)
+        if is_kernel and self.is_discrete:
+            claimed = replace(claimed, pieces=tuple(map(self._as_masses, claimed.pieces)))
+        return layers_of(self.true, claimed, self.solver.facts)
 
     def _as_masses(self, piece: Piece) -> Piece:
         """For a discrete parameter, a kernel's plain range can only mean the values that lie in it."""

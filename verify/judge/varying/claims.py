@@ -16,7 +16,7 @@ from verify.judge.results import Finding, Verdict
 from verify.judge.solver import Solver
 from verify.judge.varying.assumptions import proposed_conditions, sufficient_conditions
 from verify.judge.varying.data import Admissible, Values, violates
-from verify.judge.varying.domain import exceptions_text, still_open, tidied
+from verify.judge.varying.domain import exceptions_text, possible_data, still_open, tidied
 from verify.judge.varying.scope import Scope, values_text
 from verify.judge.varying.search import Counterexample, Search
 from verify.language.errors import CaseError, UnsupportedError
@@ -68,7 +68,8 @@ class _General:
     def __init__(self, solver: Solver, statement: Statement, scope: Scope) -> None:
         self.solver, self.statement, self.scope = solver, statement, scope
         self.general = solver.general(scope.varying)
-        self.facts = Facts().given(*self.general.model.conditions)
+        self.possible = self._in_time(_PROOF, lambda: possible_data(self.general.model)) or []
+        self.facts = Facts().given(*self.general.model.conditions, *self.possible)
         self.needs = still_open(statement.needs(self.general), self.general.facts)
         self.admissible = Admissible(
             scope.scalars, scope.groups, [*self.facts.conditions, *self.needs], scope.fixed_lengths
@@ -136,7 +137,7 @@ class _General:
 
     def _proves(self, *assumed: sp.Basic) -> bool:
         """A closed form may appear only once the exact route, too, knows what is assumed."""
-        extra = (*self.needs, *assumed)
+        extra = (*self.possible, *self.needs, *assumed)
         facts = self.general.facts.given(*extra)
         try:
             if self.statement.proves(self.general, facts):

@@ -24,7 +24,9 @@ Picks = Mapping[sp.Basic, Pick]
 Values = dict[sp.Symbol, sp.Expr | Column]
 
 MAX_LENGTH = 5000
-_SIMPLE_REALS = list(map(sp.Rational, ["1", "2", "0", "1/2", "3", "-1", "1/4", "-3/2", "5", "1/10", "-1/2", "-2", "10"]))
+_SIMPLE_REALS = list(
+    map(sp.Rational, ["1", "2", "0", "1/2", "3", "-1", "1/4", "-3/2", "5", "1/10", "-1/2", "-2", "10"])
+)
 _SHARES = [sp.Rational(text) for text in ("1/2", "1/4", "3/4", "1/10", "9/10", "1/100", "99/100")]
 # Beyond these, whole numbers are reached by geometric growth.
 _WHOLE_STEPS = 14

@@ -13,8 +13,11 @@ from verify.language.functions import FamilyQuantile, Indicator
 from verify.language.lists import open_lists
 from verify.language.printing import plain
 from verify.model.balls import enclose
+from verify.model.conditions import simple_conditions
 from verify.model.data import Data, RowSum
 from verify.model.evidence import Enclosure
+from verify.model.measure import Kind
+from verify.model.model import Model
 
 _PRECISIONS = (128, 2048)
 _NOT_FINITE = (sp.oo, -sp.oo, sp.nan, sp.zoo)
@@ -58,6 +61,22 @@ def needs(formula: sp.Basic, facts: Facts) -> Iterator[sp.Basic]:
         yield from _NEEDS[formula.func](facts, *formula.args)
 
 
+def possible_data(model: Model) -> list[sp.Basic]:
+    """That the data leave the parameters some room. A range that may be empty ends at `Max(low, high)`."""
+    ranges = {piece.spans for piece in model.joint.pieces}
+    conditions = []
+    for span in ranges.pop() if len(ranges) == 1 else ():
+        if isinstance(span.high, sp.Max) and not span.high.has(*model.parameters):
+            empty = span.low - int(span.kind is Kind.INTEGERS)
+            beyond = [
+                end
+                for end in span.high.args
+                if end not in (empty.args if isinstance(empty, sp.Max) else [empty])
+            ]
+            conditions += simple_conditions(beyond[0] > empty) if len(beyond) == 1 else []
+    return conditions
+
+
 def still_open(conditions: Iterable[sp.Basic], facts: Facts) -> list[sp.Basic]:
     """The conditions that do not follow from the facts or from each other, each in its plainest form."""
     kept = list(dict.fromkeys(tidied(each, facts) for each in conditions if not facts.holds(each)))
@@ -72,6 +91,9 @@ def tidied(condition: sp.Basic, facts: Facts) -> sp.Basic:
     if not isinstance(condition, sp.Rel):
         return condition
     value = condition.lhs - condition.rhs
+    above, below = value.as_numer_denom()
+    if above.is_Rational and condition.rel_op in ("<", ">"):
+        value = sp.sign(above) * below
     signs = OF_RELATION[condition.rel_op] & facts.signs(value)
     operator = next((op for op, allowed in OF_RELATION.items() if allowed == signs), condition.rel_op)
     if value.is_Add:
