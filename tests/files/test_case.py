@@ -85,7 +85,7 @@ def test_data_options(option, value):
 
 @pytest.mark.parametrize("option", ["y", "=3", "y=0,25", "y=10,000"])
 def test_data_options_in_doubt(option):
-    with pytest.raises(CaseError, match="write a list as|needs a name"):
+    with pytest.raises(CaseError, match=r"write a list as|needs a name"):
         data_option(option)
 
 

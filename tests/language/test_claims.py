@@ -73,6 +73,7 @@ def test_exact_formulas(coin, text, value):
         ("(Σyᵢ)²", Total(y) ** 2),
         ("sum(y)^2 / length(y)", Total(y) ** 2 / Length(y)),
         (r"\tau \prod_{i=1}^{3} y_i!", tau * Product(sp.factorial(y))),
+        (r"(y_1 + \dots + y_n)/2", Total(y) / 2),
         ("y_{(n)}", Greatest(y)),
     ],
 )
@@ -95,6 +96,8 @@ def test_formulas_over_lists(heights, text, value):
         ("= 100%", "1", None),
         (r"= -4.71 \times 10^{-1}", "-0.471", "1e-3"),
         ("= 4.71·10⁻¹", "0.471", "1e-3"),
+        ("= 4,706·10^-1", "0.4706", "1e-4"),
+        (r"= 4.706\mathrm{e}{-1}", "0.4706", "1e-4"),
         ("= 0,4706", "0.4706", "1e-4"),
         ("= [1] 0.4705882", "0.4705882", "1e-7"),
         ("= np.float64(0.4706)", "0.4706", "1e-4"),
@@ -135,6 +138,7 @@ def test_tolerance(coin, sign):
         "[0,25; 0,70]",
         "(0,25, 0,70)",
         "25% to 70%",
+        "between 0.25 and 0.70",
         "0.25–0.70",
         "0.25 < p < 0.70",
         "p ∈ [0.25, 0.70]",
@@ -184,6 +188,14 @@ def test_weights_arguments_and_leading_constants_are_rounded(coin):
     (term,) = answer(r"posterior = 1.03 \times 10^5 p^{7.5} (1-p)^8, \quad 0 < p \le 1", coin).terms
     assert (term.weight, term.shape) == (Number(R(103000), R(1000)), p ** R(15, 2) * (1 - p) ** 8)
     assert term.spans == (Span(0, 1, low_open=True),)
+
+
+@pytest.mark.parametrize(
+    "where", [" on (0, 1)", " (0 < p < 1)", r" \quad 0 < p < 1", r" \text{ for } p \in (0, 1)"]
+)
+def test_the_range_of_a_claimed_density(coin, where):
+    (term,) = answer(f"posterior = 3p^2{where}", coin).terms
+    assert (term.shape, term.spans) == (3 * p**2, (Span(0, 1, low_open=True, high_open=True),))
 
 
 def test_beta_inside_a_formula_is_the_function(coin):
@@ -236,6 +248,7 @@ def test_an_answer_alone(coin, text):
         ("mean = 1/2n", "(1/2) n or 1/(2n)"),
         ("mean = x/(n+1)(n+2)", "(x/(n+1)) (n+2) or x/((n+1)(n+2))"),
         ("mean = e^-2n", "(e^-2) n or e^(-2n)"),
+        ("mean = n^1/2", "n^(1/2)"),
         ("mean = sin 2x", "(sin 2) x or sin(2x)"),
         ("mean = 4,706", "4.706 or 4706"),
         (r"mean = 2\frac{1}{2}", "2 + 1/2 or 2 * 1/2"),
@@ -253,6 +266,8 @@ def test_an_answer_alone(coin, text):
         ("maen = 1", 'did you mean "mean"'),
         ("mean = 2p", 'cannot depend on "p"'),
         ("mean = 1/0", "divides by zero"),
+        ("mean = 2 (-8)^(1/3)", "not a real number"),
+        ("mean = asin(2)", "not a real number"),
         ("mean = sqrt(-2)", "not a real number"),
         ("mean = __import__('os')", "missing"),
         ("mean = \frac{1}{2}", "single quotes"),

@@ -16,47 +16,13 @@ from verify.model.reading.quantity_names import SHAPES
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
 ATOMS = [
-    "0",
-    "1",
-    "2",
-    "-1",
-    "0.5",
-    "1.25",
-    "1e30",
-    "50%",
-    "oo",
-    "pi",
-    "e",
-    "mu",
-    "y",
-    "n",
-    "tau",
-    "y_i",
-    "ybar",
-    "k",
-    "()",
-    "[]",
-    "TRUE",
-    "otherwise",
-    "λ",
-    "½",
-    "...",
-]
-OPERATORS = [
-    *"+-*/^,;:=<|&~±≈∝",
-    " ",
-    "",
-    " on ",
-    " for ",
-    " in ",
-    " if ",
-    " or ",
-    " observed ",
-    r" \choose ",
-]
+    "0", "1", "2", "-1", "0.5", "1.25", "1e30", "50%", "oo", "pi", "e", "mu", "y", "n", "tau", "y_i", "ybar",
+    "k", "()", "[]", "TRUE", "otherwise", "λ", "½", "...",
+]  # fmt: skip
+OPERATORS = [*"+-*/^,;:=<|&~±≈∝ ", "", " on ", " for ", " in ", " if ", " or ", " observed ", r" \choose "]
 CALLED = [
-    *FUNCTIONS, *sorted(FORMS), *FAMILIES, *SHAPES, *METHODS,
-    *["N", "B", "c", "f", "Discrete", "integers", "dnorm", "pbinom", "qgamma", "phyper", "gampdf", "stats.beta", "t.interval", "y.sum"],
+    *FUNCTIONS, *sorted(FORMS), *FAMILIES, *SHAPES, *METHODS, "N", "B", "c", "f", "Discrete", "integers",
+    "dnorm", "pbinom", "qgamma", "phyper", "gampdf", "stats.beta", "t.interval", "y.sum",
 ]  # fmt: skip
 FRAMES = [
     "(#)", "[#]", "{#}", "[#)", "|#|", "-#", "#!", "√#", "#²", r"\ln #", r"\sum #", r"\prod_{i=1}^{#} y_i",

@@ -22,8 +22,8 @@ y = list_name("y")
     [
         "p ~ 2p/c on [0, c]; 2(1-p)/(1-c) on (c, 1]",
         "f(p) = 2p/c for 0 <= p <= c; 2(1-p)/(1-c) for p in (c, 1]",
-        r"p \sim \begin{cases} \frac{2p}{c}, & 0 \le p \le c \\ \frac{2(1-p)}{1-c} & \text{if } c < p \le 1 \\"
-        r" 0 & \text{otherwise} \end{cases}",
+        r"p \sim \begin{cases} \frac{2p}{c}, & 0 \le p \le c \\ \frac{2(1-p)}{1-c} & \text{if } c < p \le 1"
+        r" \\ 0 & \text{otherwise} \end{cases}",
     ],
 )
 def test_pieces(read, prior):

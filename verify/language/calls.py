@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from verify.language.formulas import Formulas
 
 # These leave their argument as it is: consoles print them round numbers and lists.
-WRAPPERS = frozenset({"float", "float64", "float32", "int64", "array", "mpf", "c"})
+WRAPPERS = frozenset({"float", "float64", "float32", "int64", "array", "tensor", "mpf", "c"})
 # Isolating the roots of a longer polynomial takes more than a moment.
 _MAX_ROOT_DEGREE = 200
 _OF_WRITTEN_LIST: dict[Function, Callable[..., sp.Expr]] = {

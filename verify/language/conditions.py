@@ -54,5 +54,5 @@ def _compare(sign: Node, relation: str, left: sp.Expr, right: sp.Expr) -> sp.Bas
         raise sign.error(f'a condition cannot use "{sign.written}"; use =, <, <=, > or >=')
     try:
         return _RELATIONS[relation](left, right)
-    except TypeError:
+    except (TypeError, ValueError, ArithmeticError):
         raise sign.error("these two cannot be compared, because one is not a real number") from None

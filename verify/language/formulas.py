@@ -73,12 +73,12 @@ class Formulas:
         try:
             self._check_size(function, arguments)
             value = function.build(*arguments)
+            if all(argument.is_number for argument in arguments) and _is_complex(value):
+                raise CaseError(f'"{node.written}" is not a real number')
         except CaseError as error:
             raise node.error(error.message) from None
         except (TypeError, ValueError, ArithmeticError):
             raise node.error(f'"{node.written}" is undefined') from None
-        if value is not sp.nan and all(a.is_number for a in arguments) and _is_complex(value):
-            raise node.error(f'"{node.written}" is not a real number')
         return value
 
     def other_call(self, node: Node) -> sp.Expr:
@@ -213,7 +213,9 @@ class Formulas:
 def _is_complex(value: sp.Expr) -> bool:
     if value.is_Rational:
         return False
-    return bool(value.has(sp.I, sp.AccumBounds) or (value is not sp.zoo and value.is_extended_real is False))
+    # Asking SymPy about a special function would have it evaluated, however long that takes.
+    asked = value.atoms(sp.Pow, sp.asin, sp.acos, sp.acosh, sp.atanh)
+    return bool(value.has(sp.I, sp.AccumBounds) or any(part.is_extended_real is False for part in asked))
 
 
 def _not_a_formula(node: Node) -> CaseError:

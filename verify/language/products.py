@@ -72,10 +72,14 @@ def _after_divisor(before: Factor, factor: Factor) -> Node | None:
 
 
 def _after_exponent(before: Factor, factor: Factor) -> Node | None:
-    """`e^-2t` and `e^2t`, but not `p^7(1-p)`, `p^7q^5` or the LaTeX `\\sigma^2\\mu`."""
-    if before.node.type != "power" or not factor.touches:
+    """`e^-2t`, `e^2t` and `x^1/2`, but not `p^7(1-p)`, `p^7q^5` or the LaTeX `\\sigma^2\\mu`."""
+    if before.node.type != "power":
         return None
     exponent, after = before.node.children[2], factor.node
+    if factor.operator == "/" and exponent.written == "1" and after.type == "NUMBER":
+        return exponent
+    if not factor.touches:
+        return None
     if exponent.source[exponent.end - 1 : exponent.end] in ")]}" or _last(exponent).type == "CLOSE":
         return None
     if _first(after).type == "OPEN":

@@ -156,11 +156,16 @@ def _whole_range(match: re.Match[str]) -> str:
     return f" integers[{match[1]}, {match[3] or 'oo'}]" if in_ones else match[0]
 
 
+def _whole_list(match: re.Match[str]) -> str:
+    """`y_1, ..., y_n` and `y_1 + ... + y_n`."""
+    return f"sum({match[1]}_i)" if match[2] == "+" else match[1]
+
+
 def _braced(depth: int) -> str:
     return r"[^{}]*+" if depth == 0 else rf"(?:[^{{}}]++|\{{{_braced(depth - 1)}\}})*+"
 
 
-_WRAPPER = r"\\(?:boxed|fbox|mbox|text[a-z]{0,6}|math[a-z]{2,4}|operatorname\*?|boldsymbol|bm)\s*"
+_WRAPPER = r"\\(?:boxed|underline|fbox|mbox|text[a-z]{0,6}|math[a-z]{2,4}|operatorname\*?|boldsymbol|bm)\s*"
 _GAP = f"[ {BREAK}]*+"
 _LETTER = r"[^\W\d_]"
 _DECIMAL = r"-?\d++\.\d*+(?:e[-+]?\d+)?"
@@ -169,6 +174,9 @@ _LIMIT = rf"(\{{{_braced(2)}\}}|\S)"
 Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 
 _LATEX: Sequence[Rule] = (
+    (r"(\.\d++)\\(?:mathrm|text)\{[eE]([-+]?)\}\{?([-+]?\d+)\}?", r"\1e\2\3"),
+    (r"(?:\{\}\^\{?(\w+)\}?)C_\{?(\w+)\}?", r" choose(\1, \2)"),
+    (r"\\q?quad(?=[\w\s(.-]{0,20}(?:[<>]|\\[lg]eq?\b|\\in\b))", " if "),
     (r"\\(?:overset|stackrel)\{(?:[^{}]|\{[^{}]*\}){0,30}\}\{?\\sim\}?", "~"),
     (r"\\begin\{d?cases\}((?s:.){0,2000}?)\\end\{d?cases\}", _cases),
     (r"\\(?:begin|end)\{(?:equation|align|aligned)\*?\}|(?:\\\\\s*)?&(?=\s*(?:=|\\approx|\\propto))", " "),
@@ -190,6 +198,7 @@ _UNICODE: Sequence[Rule] = (
     (r"[^\x00-\x7f]", _character),
     (f"({_LETTER})([{''.join(_ACCENTS)}])", lambda match: f"\\{_ACCENTS[match[2]]}{{{match[1]}}}"),
 )
+# Whatever has a subscript or an accent, once LaTeX and Unicode are spelt alike.
 _NAMES: Sequence[Rule] = (
     (rf"{_ONE}_\{{?([(\[][^{{}}]{{0,200}}?[)\]])\}}?{_GAP}\(([^()]*)\)", rf"{BREAK}indicator(\2 in \1)"),
     (rf"{_ONE}_(?=\{{[^}}]{{0,200}}[<>≤≥∈])", f"{BREAK}indicator"),
@@ -211,11 +220,17 @@ _NAMES: Sequence[Rule] = (
     ),
     (f"(?<!{BREAK}){BREAK}++_{BREAK}*|_{BREAK}+", "_"),
 )
-_CONSOLE: Sequence[Rule] = (
+# Prompts, remarks and habits of speech, which plain text may hold as well.
+_HABITS: Sequence[Rule] = (
     (r"(^|[=≈])\s*+(?:(?:>>>?|##|#>|Out ?\[\d+\]:|\[1\](?=\s+[-\dI]))\s*)+", r"\1 "),
     (r"[$`]|(?<=[\d)])\s#.*", " "),
     (r"\{,\}", ","),
-    (r"(?i)^\s*the ", ""),
+    (r"(?i)^\s*the |(?<=\)) distribution\b", ""),
+    (r"(^|=)\s*+(?:@\(\w+\)|function ?\(\w+\)|lambda \w+:|[\w.]+ <- )", r"\1 "),
+    (r"\bbetween (\S+) and ", r"\1 to "),
+    (r"""['"]([-\d.e]*\d)['"]""", r"\1"),
+    (r"(?<=[\d)}]) (?=\([^()]*[<>≤≥][^()]*\)\s*$)", " if "),
+    (r"((?:^|=)\s*+[1-9]\d{0,2}) (\d{3})(?![\d^!*])", r"\1\2"),
     (r"(^|[=≈])\s*+\*\*([^*]++)\*\*", r"\1 \2"),
     (
         r"(?i)\((?:to )?(?:\d+ ?(?:d\.? ?p|s\.? ?f|sig[a-z. ]*|dec[a-z. ]*)|approx|rounded)\.?\)",
@@ -227,6 +242,10 @@ _CONSOLE: Sequence[Rule] = (
     (r"\b(\d+|n)C(\d+|[xk])\b", r"choose(\1, \2)"),
     (r"\{ ?(\d{1,20}),((?: ?\d{1,20},)*) ?\.\.\.(?:, ?([^{},]+))? ?\}", _whole_range),
     (r"(?<=\w)\[([ijk])\]", r"_\1"),
+    (
+        rf"(?<=[=(+{{|]){_GAP}([a-zA-Z])_?1{_GAP}([,+]){_GAP}(?:\1_?2{_GAP}\2{_GAP})?\.\.\.{_GAP}\2{_GAP}\1_?n(?={_GAP}(?:[-+,)\]}}]|$))",
+        _whole_list,
+    ),
     (r"(?<=\d)(?: [xX] |[xX])(?=10 ?(?:\^|\*\*) ?[({]?[-+]?\d)", "*"),
     (
         rf"(\[\s*+-?[\d.]++)\s++(?=[\d.]+\s*\])|((?:^|[=≈\[])\s*+{_DECIMAL})\s++(?={_DECIMAL}\s*(?:\]|$))",
@@ -277,7 +296,7 @@ def respell(text: str) -> Respelled:
         *(_LATEX if "\\" in text else ()),
         *(() if text.isascii() else _UNICODE),
         *(_NAMES if "\\" in text or "_" in text or not text.isascii() else ()),
-        *_CONSOLE,
+        *_HABITS,
     ]
     respelled = Respelled(text, range(len(text) + 1))
     for pattern, new in rules:

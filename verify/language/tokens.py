@@ -185,7 +185,8 @@ def _with_decimal_commas(tokens: list[Node], enclosures: list[int | None]) -> li
             opening = enclosures[index]
             if opening in with_semicolons or _holds_one_number(tokens, opening, index):
                 whole = joined[-2]
-                _refuse_thousands(whole, text)
+                if [after.text for after in tokens[index + 1 : index + 4]] != ["*", "10", "^"]:
+                    _refuse_thousands(whole, text)
                 whole.text, whole.end = text.replace(",", "."), token.end
                 joined.pop()
                 continue

@@ -109,7 +109,8 @@ class _ClaimReader:
         trees = [parse(self._without_label(link.tokens), self.reader.scope) for link in links]
         trees[-1], tolerance = self._without_tolerance(trees[-1])
         answers = [self._answer(link.sign, tree) for link, tree in zip(links, trees, strict=True)]
-        reading = claim_text(self.quantity, relation, answers, tolerance, self.problem)
+        signs = [self._shown(link.sign, relation) for link in links]
+        reading = claim_text(self.quantity, list(zip(signs, answers, strict=True)), tolerance, self.problem)
         return Claim(text, self.quantity, relation, tuple(answers), tolerance, reading)
 
     def _answer(self, sign: Node, tree: Node) -> Answer:
@@ -119,6 +120,11 @@ class _ClaimReader:
         if sign.text in _ORDER and not isinstance(answer, Number):
             raise sign.error(f'"{sign.written}" compares numbers; use "=" here')
         return answer
+
+    def _shown(self, sign: Node, relation: Relation) -> str:
+        if relation not in ("=", "≈"):
+            return relation
+        return "≈" if self._is_approximate(sign) else "="
 
     def _is_approximate(self, sign: Node) -> bool:
         return sign.text == "≈" or (sign.text == "~" and self.target.name != "posterior")

@@ -60,7 +60,7 @@ def _runs_on(spans: Sequence[tuple[Span, ...]]) -> bool:
 def _taken_apart(node: Node) -> _Piece:
     body, *clauses = node.series("clauses")
     body, *ranges = body.series("listing")
-    if ranges and ranges[0].type not in ("chain", "logic"):
+    if ranges and ranges[0].bare().type not in ("chain", "logic"):
         raise ranges[0].error('a density is needed here, not a list; a range follows "on"')
     observed, otherwise = None, False
     for word, clause in zip(node.children[1::2], clauses, strict=False):

@@ -62,33 +62,24 @@ class QuantityReader:
         if quantity is None and found and not self._is_of_data(node, found[0]):
             quantity = self._filled(Quantity(*found), node)
         quantity = quantity or self._data_formula(node)
-        if bool(self.problem.integral) != (quantity.name == "integral" and not quantity.prior) and (
-            quantity.name != "value"
-        ):
-            if self.problem.integral:
-                raise node.error('the only quantity of a plain integral is "integral"')
+        is_integral = quantity == Quantity("integral")
+        if self.problem.integral and not is_integral and quantity.name != "value":
+            raise node.error('the only quantity of a plain integral is "integral"')
+        if is_integral and not self.problem.integral:
             raise node.error('this case has a prior, so ask for "prior_integral", "marginal" or "normalizer"')
         return replace(quantity, text=node.written)
 
     def _is_of_data(self, node: Node, name: str) -> bool:
         """`mean(y)` and `sd(y)` describe a data list."""
-        if (
-            name not in ("mean", "variance", "sd")
-            or not function_named(node.callee)
-            or len(node.items()) != 1
-        ):
+        if name not in ("mean", "variance", "sd") or not function_named(node.callee):
             return False
         formulas = self.reader.scope.meanings_in(node.items())
         return any(map(open_lists, formulas)) and not any(f.has(*self.problem.parameters) for f in formulas)
 
     def _data_formula(self, node: Node) -> Quantity:
         word = node.callee or node.text
-        if (
-            word
-            and node.type != "NUMBER"
-            and self.reader.scope.lookup(word) is None
-            and not function_named(word)
-        ):
+        is_word = node.type in ("NAME", "call")
+        if is_word and self.reader.scope.lookup(word) is None and not function_named(word):
             known = [*SHAPES, *METHODS, *(f"prior_{name}" for name in SHAPES)]
             hint = suggestion(word, known) or "; the usual ones are mean, mode, sd, marginal and posterior"
             raise node.error(f'unknown quantity "{word}"{hint}')
@@ -158,12 +149,9 @@ class QuantityReader:
             raise self._usage(quantity, node)
         value = self.problem.data.put_into(level)
         if SHAPES[quantity.name].level == "level" and sp.And(value > 0, value < 1) is sp.false:
-            percent = (
-                f"; for a percentage, write {written.written}%"
-                if value.is_Rational and 1 < value < 100
-                else ""
-            )
-            raise written.error(f"a level must be between 0 and 1{percent}")
+            is_percent = value.is_Rational and 1 < value < 100
+            repair = f"; for a percentage, write {written.written}%" if is_percent else ""
+            raise written.error(f"a level must be between 0 and 1{repair}")
         return level
 
     def _parameter(self, node: Node) -> sp.Symbol:
@@ -221,17 +209,14 @@ class QuantityReader:
         return replace(quantity, subjects=(subject,), changes=tuple(self._change(*c) for c in named.items()))
 
     def _change(self, name: str, value: Node) -> tuple[sp.Symbol, sp.Expr]:
-        names, meaning = self.problem.names, self.reader.scope.lookup(name)
+        meaning = self.reader.scope.lookup(name)
         if name in self.problem.definitions:
             raise value.error(
                 f'"{name}" is defined by a formula, so it cannot be changed; give it as a number'
             )
-        if meaning not in names.values() or meaning in (*self.problem.parameters, *self._observed):
-            free = [
-                key
-                for key, symbol in names.items()
-                if symbol not in (*self.problem.parameters, *self._observed)
-            ]
+        taken = (*self.problem.parameters, *self._observed)
+        free = {key: symbol for key, symbol in self.problem.names.items() if symbol not in taken}
+        if meaning not in free.values():
             raise value.error(f'"{name}" is not a data name that can be changed{suggestion(name, free)}')
         new = self.reader.scalar(value)
         if new.has(*self.problem.parameters):

@@ -20,9 +20,9 @@ _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 def read_spans(nodes: Sequence[Node], variables: Sequence[sp.Symbol], reader: Reader) -> tuple[Span, ...]:
     """One span a variable, from ranges in their order or from conditions on them."""
-    if all(node.type in ("chain", "logic") for node in nodes):
+    if all(node.bare().type in ("chain", "logic") for node in nodes):
         spans = dict.fromkeys(variables, WHOLE_LINE)
-        for node in nodes:
+        for node in map(Node.bare, nodes):
             if "or" in node.operators or "∪" in node.operators:
                 raise node.error('give each range its own piece, as in "f on [0, 1]; f on [2, 3]"')
             for part in node.series("logic"):

@@ -117,7 +117,7 @@ def routine_in(node: Node) -> Routine | None:
         return None
     positional, named = node.arguments()
     asks = _R_ASKS[name[0]]
-    if not _switch(named, "lower_tail", default=True):
+    if not _switch(named, "lower" if "lower" in named else "lower_tail", default=True):
         asks = _UPPER.get(asks, asks)
     if asks == "density" and _switch(named, "log", default=False):
         asks = "log_density"

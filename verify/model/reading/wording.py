@@ -165,11 +165,10 @@ def quantity_text(quantity: Quantity | EstimatorRun, problem: Problem) -> str:
 
 def claim_text(
     quantity: Quantity | EstimatorRun,
-    relation: str,
-    answers: Sequence[Answer],
+    links: Sequence[tuple[str, Answer]],
     tolerance: sp.Expr | None,
     problem: Problem,
 ) -> str:
     wording = Wording(problem.names)
-    text = quantity_text(quantity, problem) + "".join(f" {relation} {wording.answer(a)}" for a in answers)
+    text = quantity_text(quantity, problem) + "".join(f" {sign} {wording.answer(a)}" for sign, a in links)
     return text if tolerance is None else f"{text} ± {Wording(decimals=True).formula(tolerance)}"
