@@ -57,6 +57,9 @@ def converge(
         list[str] | None, _option("--n", "SIZES", "Intervals or draws, such as 10,50,1e6.", "-n")
     ] = None,
     on: Annotated[str | None, _option("--on", "A,B", "Work on this range only, such as 0,10.")] = None,
+    map: Annotated[
+        str | None, _option("--map", "NAME", "To (0, 1): textbook, or fitted to the density.")
+    ] = None,
     marginal: Annotated[str | None, _option("--marginal", "exact", "Divide by the true marginal.")] = None,
     replicates: Annotated[
         int | None, _option("--replicates", "R", "Runs of a stochastic method at each n.")
@@ -94,6 +97,7 @@ def converge(
             method=method,
             n=n,
             on=on,
+            map=map,
             marginal=marginal,
             replicates=replicates,
             seed=seed,

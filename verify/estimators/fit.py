@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
 
+import mpmath
 import numpy as np
 
 from verify.estimators.integrand import Integrand
 from verify.estimators.program import Array
+from verify.estimators.sample import Sample
 
 _POINTS_AN_AXIS = 384
 _MAX_ROUNDS = 80
@@ -36,16 +40,40 @@ class FittedT:
     def spreads(self) -> Array:
         return np.asarray(np.linalg.norm(self.root, axis=1))
 
-    def points(self, uniforms: Sequence[Array]) -> tuple[list[Array], Array]:
+    def points(self, uniforms: Sequence[Array], mirrored: Sequence[bool] = ()) -> tuple[list[Array], Array]:
         """The z at these values of the cdfs, and the reciprocal of the density there."""
         roots = [1 / np.sqrt(2 * u * (1 - u)) for u in uniforms]
         standard = [(2 * u - 1) * root for u, root in zip(uniforms, roots, strict=True)]
+        standard = [-t if flipped else t for t, flipped in zip_longest(standard, mirrored)]
         volume = math.prod((root * root * root for root in roots), start=self.root.diagonal().prod())
         return self.moved(self.centre, standard), np.asarray(volume)
 
     def moved(self, start: Sequence[Array] | Array, steps: Sequence[Array] | Array) -> list[Array]:
         """`start + root @ steps`, a coordinate at a time."""
         return [sum((row[j] * steps[j] for j in range(i + 1)), start[i]) for i, row in enumerate(self.root)]
+
+
+@dataclass(frozen=True)
+class ThroughFit:
+    """An integrand in z as one on the unit cube, by way of the quantiles of a fitted t."""
+
+    integrand: Integrand
+    fitted: FittedT
+
+    @property
+    def scale(self) -> mpmath.mpf:
+        return self.integrand.scale
+
+    def sample(self, points: Sequence[Array], mirrored: Sequence[bool] = ()) -> Sample:
+        z, volume = self.fitted.points(points, mirrored)
+        # The faces of the cube are at infinity, where there is no mass.
+        return self.integrand.sample(z).times(
+            volume if volume.max() < math.inf else np.where(volume < math.inf, volume, 0)
+        )
+
+    def logs(self, points: Sequence[Array], mirrored: Sequence[bool] = ()) -> tuple[Array, Any, list[Any]]:
+        """For a search, so with no Jacobian."""
+        return self.integrand.logs(self.fitted.points(points, mirrored)[0])
 
 
 def fit(integrand: Integrand) -> FittedT:

@@ -6,7 +6,8 @@ be multiplied by one `unit`, which may be far outside the range of floats.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import mpmath
@@ -15,6 +16,7 @@ import sympy as sp
 
 from verify.estimators.compiler import compile_formula
 from verify.estimators.program import Array, Program
+from verify.language.held import substitute
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,14 @@ class Moments:
         divisor = self._divisor(sums, unit)
         means = sums[1:] / divisor
         slopes = np.array([slope(*means) for slope in self._programs[1:]])
-        return np.array([0.0 if self.marginal else -slopes @ means, *slopes]) / divisor
+        return np.asarray([0.0 if self.marginal else -slopes @ means, *slopes] / divisor)
+
+    def about(self, origins: Sequence[float]) -> Moments:
+        """The same goal, with each weight measured from an origin."""
+        shifts = [sp.Rational(origin) for origin in origins]
+        moved = {mean: mean + shift for mean, shift in zip(self.means, shifts, strict=True)}
+        weights = tuple(weight - shift for weight, shift in zip(self.weights, shifts, strict=True))
+        return replace(self, formula=substitute(self.formula, moved), weights=weights)
 
     def _divisor(self, sums: Array, unit: mpmath.mpf) -> Array:
         return np.asarray(float(self.marginal / unit) if self.marginal else sums[0])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,41 +17,25 @@ from verify.estimators.compiler import ScaledProgram, compile_scaled
 from verify.estimators.constants import as_mpf
 from verify.estimators.maps import Axis, chart
 from verify.estimators.program import Array
+from verify.estimators.sample import Sample
 
 # A block's sum within these bounds has lost nothing to underflow, and its squares do not overflow.
 _SAFE_SUM = (1e-120, 1e120)
 # Where the formula has no value, as in 0 times infinity at an end, its limit is read off these steps away.
-_LIMIT_STEPS = (1e-100, 1e-50)
+_LIMIT_STEPS = (1e-50, 1e-100)
 _RELATIVE_STEP = 2.0**-48
+_UNDERFLOW = -700.0
+_PROBE_STRIDE = 256
+_TOLERATED_SHARE = 0.02
 # The precision of ball arithmetic is shared by all threads, so they compile one at a time.
 _compiling = threading.RLock()
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Each point's share of the integral, over exp(shift), and the value of each weight there.
-
-    In a `grouped` sample, the points of a column belong together, and only columns are independent.
-    """
-
-    mass: Array
-    shift: float
-    weights: Sequence[Any]
-    grouped: bool = False
-
-    @cached_property
-    def total(self) -> float:
-        return float(self.mass.sum())
-
-    def times(self, factor: Array | float) -> Sample:
-        return self if isinstance(factor, float) and factor == 1 else replace(self, mass=self.mass * factor)
 
 
 @dataclass(frozen=True)
 class Integrand:
     """`density` on `axes`, in u or, if `free`, in z. For a search, `with_jacobian` is off.
 
-    A sample's weights may be buffers that the same thread's next call writes over.
+    A sample's arrays may be buffers that the same thread's next call writes over.
     """
 
     density: sp.Expr
@@ -84,26 +68,31 @@ class Integrand:
             # Far out in z the parameter overflows, or rounds to the end of its range, where no mass is.
             return np.where(logs < math.inf, logs, -math.inf), np.nan_to_num(signs), weights
         undefined = np.isnan(logs)
-        if undefined.any():
-            weights = [np.copy(weight) for weight in weights]
-            (near, limit_signs, _), (far, _, _) = (
-                self._logs([u * (1 + _RELATIVE_STEP) + step for u in points], mirrored)
-                for step in _LIMIT_STEPS
-            )
-            logs = np.where(undefined, np.where(near > far + math.log(1.5), math.inf, near), logs)
-            signs = np.where(undefined, limit_signs, signs)
+        for weight in weights if self.with_jacobian else ():
+            undefined |= np.isnan(weight) | (np.isinf(weight) & (logs == -math.inf))
+        if not undefined.any():
+            return logs, signs, weights
+        found = [logs, signs, *map(np.copy, weights)]
+        limits = self._limits(points, mirrored)
+        logs, signs, *weights = (np.where(undefined, *pair) for pair in zip(limits, found, strict=True))
         return logs, signs, weights
+
+    def _limits(self, points: Sequence[Array], mirrored: Sequence[bool]) -> list[Any]:
+        """As `logs`, just beside the points; the integrand is infinite where it is still growing there."""
+        far, near = ([u * (1 + _RELATIVE_STEP) + step for u in points] for step in _LIMIT_STEPS)
+        before = self._logs(far, mirrored)[0]
+        logs, signs, weights = self._logs(near, mirrored)
+        return [np.where(logs > before + math.log(1.5), math.inf, logs), signs, *weights]
 
     def _quick_sample(self, points: Sequence[Array], mirrored: Sequence[bool]) -> Sample:
         compiled = self._program(mirrored, fast=True)
         factor, exponent, *weights = compiled.program.run(*points)
-        shape = np.broadcast_shapes(*(array.shape for array in points))
         shift = exponent if isinstance(exponent, float) else float(exponent.max())
-        mass = np.empty(shape)
+        mass = _spare([exponent, factor], [*points, *weights], np.broadcast(*points).shape)
         if isinstance(exponent, float):
-            np.copyto(mass, factor) if self.signed else np.abs(factor, out=mass)
+            (np.positive if self.signed else np.abs)(factor, out=mass)
         else:
-            np.exp(np.subtract(exponent, shift, out=mass), out=mass)
+            _exp_in_place(np.subtract(exponent, shift, out=mass))
             if not isinstance(factor, float) or factor != 1:
                 mass *= factor if self.signed else np.abs(factor)
         if self.signed and compiled.scale < 0:
@@ -115,7 +104,7 @@ class Integrand:
         factor, exponent, *weights = compiled.program.run(*points)
         logs = np.log(np.abs(factor)) + exponent + self._offset(compiled)
         signs = np.sign(factor) * (-1.0 if compiled.scale < 0 else 1.0) if self.signed else 1.0
-        return np.broadcast_to(logs, np.broadcast_shapes(*(array.shape for array in points))), signs, weights
+        return np.broadcast_to(logs, np.broadcast(*points).shape), signs, weights
 
     def _offset(self, compiled: ScaledProgram) -> float:
         if compiled not in self._offsets:
@@ -141,3 +130,20 @@ class Integrand:
         return compile_scaled(
             formula, coordinates.inputs, also=weights, centre=centre, signed=self.signed, multiply_out=fast
         )
+
+
+def _exp_in_place(logs: Array) -> None:
+    """NumPy's exp is ten times slower where it underflows, so if many points would, they are kept from it."""
+    probes = logs.ravel()[::_PROBE_STRIDE]
+    if np.count_nonzero(probes < _UNDERFLOW) <= _TOLERATED_SHARE * len(probes):
+        np.exp(logs, out=logs)
+    else:
+        np.exp(np.maximum(logs, _UNDERFLOW, out=logs), out=logs)
+        logs -= np.exp(_UNDERFLOW)
+
+
+def _spare(outputs: Sequence[Any], needed: Sequence[Any], shape: tuple[int, ...]) -> Array:
+    """The first of a program's outputs that varies, if it can be written over; that saves cache."""
+    first, *others = [output for output in outputs if not isinstance(output, float)] or [0.0]
+    is_free = np.shape(first) == shape and not any(first is array for array in (*others, *needed))
+    return first if is_free else np.empty(shape)

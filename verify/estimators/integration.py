@@ -11,10 +11,10 @@ import numpy as np
 from mpmath import mpf
 
 from verify.estimators.goals import Quantiles, Smooth
-from verify.estimators.integrand import Sample
 from verify.estimators.outcome import EPSILON, NORMAL_975, Outcome
 from verify.estimators.plans import Job, Plan, Progress, Spread, each_task, finished
 from verify.estimators.program import Array
+from verify.estimators.sample import Sample
 from verify.estimators.tally import Tally, tally
 
 Planner = Callable[[Job], Plan]
@@ -44,10 +44,10 @@ def _smooth(goal: Smooth, tallied: Tally, plan: Plan) -> Outcome:
     # A signed sum may cancel to nothing, and then only a nudged run shows its rounding.
     sizes = np.abs(tallied.sums)
     rounding = EPSILON * (abs(value) + abs(factor) * float(np.nan_to_num(np.abs(gradient) @ sizes)))
-    covariance = tallied.covariance(plan.spread)
+    covariance = tallied.covariance
     if covariance is None or not np.isfinite(variance := gradient @ covariance @ gradient):
         return Outcome((value,), rounding=rounding)
-    return Outcome((value,), (abs(factor) * math.sqrt(max(variance, 0)),), tallied.units - 1, rounding)
+    return Outcome((value,), (abs(factor) * math.sqrt(max(float(variance), 0)),), tallied.units - 1, rounding)
 
 
 def _quantiles(planner: Planner, job: Job, goal: Quantiles) -> Progress[Outcome]:

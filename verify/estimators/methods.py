@@ -80,8 +80,8 @@ class Method:
         return int(min(self.max_n**target.dimension, by_goal, MAX_N // target.density.rows))
 
 
-_CELLS = (4, 10, 20, 50, 100, 1000)
-_NODES = (4, 8, 16, 32, 64)
+_CELLS = (10, 20, 40, 80, 160, 320)
+_NODES = (4, 8, 16, 32, 64, 128)
 _DRAWS = (10**2, 10**3, 10**4, 10**5)
 
 

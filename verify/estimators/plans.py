@@ -19,8 +19,8 @@ from typing import TypeVar
 import mpmath
 import numpy as np
 
-from verify.estimators.integrand import Sample
 from verify.estimators.program import BLOCK, Array
+from verify.estimators.sample import Sample
 from verify.estimators.streams import Stream
 from verify.estimators.target import Target
 
@@ -100,7 +100,7 @@ class Blocks:
     def __getitem__(self, task: int) -> Iterator[list[range]]:
         shape = [len(axis) for axis in self.cuts]
         for block in range(math.prod(shape))[task * _BLOCKS_A_TASK : (task + 1) * _BLOCKS_A_TASK]:
-            yield [axis[i] for axis, i in zip(self.cuts, np.unravel_index(block, shape), strict=True)]
+            yield [axis[int(i)] for axis, i in zip(self.cuts, np.unravel_index(block, shape), strict=True)]
 
 
 def along(axis: int, dimension: int, values: Array) -> Array:

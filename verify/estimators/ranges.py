@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import mpmath
 import numpy as np
@@ -13,12 +14,11 @@ from mpmath import mpf
 from verify.estimators import samplers
 from verify.estimators.goals import Smooth, Total
 from verify.estimators.integration import unit_of
-from verify.estimators.methods import Method
+from verify.estimators.methods import Law, Method
 from verify.estimators.plans import Job, finished
 from verify.estimators.program import BLOCK, Array
 from verify.estimators.rules import TanhSinh
 from verify.estimators.streams import Stream
-from verify.estimators.tally import terms_of
 
 # The chance beyond each end of the range, and the normal quantile there.
 _TAIL = 0.5e-4
@@ -35,7 +35,7 @@ _FEW_RUNS = 1 << 11
 # Points that a simulation may evaluate: a second or two of work.
 _SIMULATION_POINTS = 1 << 28
 _REPLICATE_POINTS = 1 << 25
-_REPLICATES = (24, 200)
+_MIN_REPLICATES = 24
 # With the spread estimated from replicates, these many sds are surely inside, and surely outside.
 _SURELY_INSIDE = 2.6
 _SURELY_OUTSIDE = 12
@@ -75,41 +75,48 @@ def ranges(method: Method, job: Job, mass: mpf | None, one_peak: bool) -> Iterat
     `mass` is the true integral of the density. It is only a check that no peak has been missed.
     """
     goal = job.target.goal
-    with np.errstate(all="ignore"):
-        moments = None if method.finds_modes else _checked_moments(method, job, mass)
-    if method.draws and isinstance(goal, Smooth):
-        if moments:
-            yield [_from_moments(moments, job.n, linear=_is_linear(goal), weights=len(goal.weights))]
-        if job.n <= BLOCK:
-            most = min(_MANY_RUNS, _SIMULATION_POINTS // (job.n * job.target.density.rows))
-            yield from (
-                [_simulated(method.draws(job), job, goal, runs)] for runs in (min(_FEW_RUNS, most), most)
-            )
-            return
-        moments = None
     if method.finds_modes:
         yield _replicated(method, job, mpf(0) if one_peak else None)
-    elif moments and moments.near_normal:
-        # Replicates can miss a rare draw beside a jump, whose effect the reach bounds.
-        yield _replicated(method, job, moments.reach * 4 * math.log2(job.n + 1) * isinstance(goal, Smooth))
-    else:
-        yield _replicated(method, job, None)
+        return
+    if method.draws and isinstance(goal, Smooth):
+        most = min(_MANY_RUNS, _SIMULATION_POINTS // (job.n * job.target.density.cost))
+        if moments := _checked_moments(method.draws, job, mass):
+            found = _from_moments(moments, job.n, linear=_is_linear(goal), weights=len(goal.weights))
+            yield [found]
+            if found.inner and most < _MANY_RUNS:
+                return
+        if job.n <= BLOCK:
+            yield from ([_simulated(method.draws, job, runs)] for runs in (min(_FEW_RUNS, most), most))
+    yield _replicated(method, job, _padding(method, job, mass))
+
+
+def _padding(method: Method, job: Job, mass: mpf | None) -> mpf | None:
+    """How far a draw too rare for replicates to meet can move a run; None if its tails may be heavy."""
+    is_smooth = isinstance(job.target.goal, Smooth)
+    if not is_smooth:
+        job = replace(job, target=replace(job.target, goal=Total(mpf(1))))
+    moments = _checked_moments(samplers.importance if method.fitted else samplers.plain, job, mass)
+    if not moments or not moments.near_normal:
+        return None
+    # The error of a Sobol sequence is within its variation times log(n)/n, by Koksma's inequality.
+    draws = 4 * math.log2(job.n + 1) if method.law is Law.STRATIFIED and not method.on_grid else 2
+    return moments.reach * draws * is_smooth
 
 
 def _is_linear(goal: Smooth) -> bool:
     return isinstance(goal, Total) and goal.power == 1 and not goal.logged
 
 
-def _checked_moments(method: Method, job: Job, mass: mpf | None) -> _Moments | None:
+@lru_cache(maxsize=32)
+def _checked_moments(
+    draws_for: Callable[[Job], samplers.Draws], job: Job, mass: mpf | None
+) -> _Moments | None:
     """The moments, if two grids agree on them and on the true mass."""
     if mass is None:
         return None
-    target = job.target
-    if not isinstance(target.goal, Smooth):
-        job = replace(job, target=replace(target, goal=Total(mpf(1))))
-    draws = (method.draws or (samplers.importance if method.fitted else samplers.plain))(job)
-    nodes = max(BLOCK, _NODES // target.density.rows)
-    coarse, fine = _moments(draws, job, nodes * 3 // 8), _moments(draws, job, nodes)
+    nodes = max(BLOCK, _NODES // job.target.density.cost)
+    with np.errstate(all="ignore"):
+        coarse, fine = (_moments(draws_for(job), job, count) for count in (nodes * 3 // 8, nodes))
     agreed = (
         abs(coarse.sd - fine.sd) <= 0.005 * fine.sd + _ROUNDING * abs(fine.centre)
         and abs(coarse.centre - fine.centre) <= 0.02 * fine.sd + _ROUNDING * abs(fine.centre)
@@ -124,11 +131,14 @@ def _moments(draws: samplers.Draws, job: Job, nodes: int) -> _Moments:
     assert isinstance(goal, Smooth)
     uniforms, chances = _fine_grid(draws.uniforms, nodes, max(_NEGLIGIBLE / job.n, 1e-15))
     sample = draws.sample(uniforms)
-    terms = np.array(terms_of(sample)[0]) / draws.points
-    means, unit = terms @ chances, unit_of(draws.scale, sample.shift)
+    terms = np.array(sample.terms()[0]) / draws.points
+    means, unit = (terms * chances).sum(axis=1), unit_of(draws.scale, sample.shift)
     deviations = terms - means[:, None]
-    effects = goal.gradient(means, unit) @ deviations
-    second, third, fourth = (float(effects**order @ chances) for order in (2, 3, 4))
+    effects = np.einsum("i,ij", goal.gradient(means, unit), deviations)
+    squares = effects**2
+    second, third, fourth = (
+        float((power * chances).sum()) for power in (squares, squares * effects, squares**2)
+    )
     factor = goal.factor(unit)
     return _Moments(
         centre=factor * float(goal.values(means, unit)),
@@ -137,7 +147,7 @@ def _moments(draws: samplers.Draws, job: Job, nodes: int) -> _Moments:
         kurtosis=float(np.divide(fourth, second**2) - 3) / units,
         reach=abs(factor) * float(np.ptp(effects)) / units,
         mass=unit * float(means[0]),
-        mass_sd=unit * math.sqrt(deviations[0] ** 2 @ chances / units),
+        mass_sd=unit * math.sqrt((deviations[0] ** 2 * chances).sum() / units),
     )
 
 
@@ -178,18 +188,21 @@ def _from_moments(moments: _Moments, n: int, *, linear: bool, weights: int) -> R
     return Range(inner, within(half + doubt), f"their true standard deviation is {mpmath.nstr(sd, 2)}")
 
 
-def _simulated(draws: samplers.Draws, job: Job, goal: Smooth, runs: int) -> Range:
+@lru_cache(maxsize=32)
+def _simulated(draws_for: Callable[[Job], samplers.Draws], job: Job, runs: int) -> Range:
     """Many short runs side by side."""
+    draws, goal = draws_for(job), job.target.goal
+    assert isinstance(goal, Smooth)
     generator, units = Stream(key=(job.n,)).generator(runs), job.n // draws.points
     batch, results, first = BLOCK // job.n, [], None
     with np.errstate(all="ignore"):
-        for _ in range(-(-runs // batch)):
+        for _ in range(runs // batch + 1):
             sample = draws.sample(list(generator.random((draws.uniforms, batch * units))))
-            sums = np.array([term.reshape(batch, units).sum(axis=1) for term in terms_of(sample)[0]])
+            sums = np.array([term.reshape(batch, units).sum(axis=1) for term in sample.terms()[0]])
             unit = unit_of(draws.scale / job.n, sample.shift)
             first = first or abs(goal.factor(unit))
             results.append(goal.values(sums, unit) * float(goal.factor(unit) / first))
-    return _from_results(np.concatenate(results), first or mpf(1))
+    return _from_results(np.concatenate(results)[:runs], first or mpf(1))
 
 
 def _from_results(results: Array, scale: mpf) -> Range:
@@ -203,9 +216,14 @@ def _from_results(results: Array, scale: mpf) -> Range:
     return Range(inner, outer if len(results) >= _MANY_RUNS else None, grounds)
 
 
+@lru_cache(maxsize=32)
 def _replicated(method: Method, job: Job, padding: mpf | None) -> list[Range]:
     """From whole runs. Without `padding`, their tails may be heavy, and nothing is surely outside."""
-    count = int(np.clip(_REPLICATE_POINTS // (job.n * job.target.density.rows), *_REPLICATES))
+    count = int(
+        np.clip(
+            _REPLICATE_POINTS // (job.n * job.target.density.cost), _MIN_REPLICATES, 2 * method.replicates
+        )
+    )
     runs = [finished(method.run(replace(job, stream=Stream(key=(job.n, i))))).values for i in range(count)]
     found = []
     for values in zip(*runs, strict=True):

@@ -10,9 +10,9 @@ from typing import Protocol
 
 import numpy as np
 
-from verify.estimators.integrand import Sample
 from verify.estimators.plans import Blocks, Job, Plan, along
-from verify.estimators.program import BLOCK, Array
+from verify.estimators.program import BLOCK, Array, aligned
+from verify.estimators.sample import Sample
 
 _COUNTING = np.arange(BLOCK, dtype=np.float64)
 # At t = 6 a tanh-sinh node is 1e-275 from its end, which is near the least float.
@@ -36,7 +36,7 @@ class Rule(Protocol):
 
 
 def counted(indices: range, offset: float = 0.0) -> Array:
-    return _COUNTING[: len(indices)] + (indices.start + offset)
+    return np.add(_COUNTING[: len(indices)], indices.start + offset, out=aligned((len(indices),)))
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,10 @@ class EqualSteps:
     even_and_odd: tuple[float, float] | None = None
 
     def parts(self, n: int) -> Sequence[range]:
-        return [range(n)] if self.ends is None else [range(1), range(1, n), range(n, n + 1)]
+        if self.offset:
+            return [range(n)]
+        # An end is a block of its own, since the integrand often has only a limit there.
+        return [range(1), range(1, n), range(n, n + (self.ends is not None))]
 
     def nodes(self, n: int, indices: range) -> Nodes:
         if self.ends is not None and indices.start in (0, n):

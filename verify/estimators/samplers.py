@@ -10,10 +10,11 @@ from functools import lru_cache
 import mpmath
 import numpy as np
 
-from verify.estimators.integrand import Sample
+from verify.estimators.fit import ThroughFit
 from verify.estimators.plans import Blocks, Job, Plan, Spread, along
 from verify.estimators.program import Array
 from verify.estimators.rules import counted
+from verify.estimators.sample import Sample
 from verify.estimators.target import Density, Target
 from verify.language.errors import CaseError
 
@@ -71,16 +72,18 @@ def antithetic(job: Job) -> Draws:
 
 
 def importance(job: Job) -> Draws:
-    target, from_prior = job.target, job.proposal == "prior"
-    if from_prior and target.prior is None:
+    target = job.target
+    if job.proposal == "t":
+        return Draws(target.through_fit.sample, target.in_z.scale, target.dimension)
+    if target.prior is None:
         raise CaseError("drawing from the prior needs a proper prior and a likelihood; use the proposal t")
-    proposal = _tabulated(target.prior) if from_prior and target.prior else target.density.fitted.points
-    return Draws(lambda u: _weighted(target, proposal, u), target.in_z.scale, target.dimension + from_prior)
+    proposal = _tabulated(target.prior)
 
+    def sample(uniforms: Sequence[Array]) -> Sample:
+        points, volume = proposal(uniforms)
+        return target.in_z.sample(points).times(volume)
 
-def _weighted(target: Target, proposal: Proposal, uniforms: Sequence[Array]) -> Sample:
-    points, volume = proposal(uniforms)
-    return target.in_z.sample(points).times(volume)
+    return Draws(sample, target.in_z.scale, target.dimension + 1)
 
 
 def _cell_centres(dimension: int) -> tuple[list[Array], int]:
@@ -96,8 +99,7 @@ def _tabulated(prior: Density) -> Proposal:
     """
     centres, side = _cell_centres(len(prior.axes))
     with np.errstate(all="ignore"):
-        points, volume = prior.fitted.points(centres)
-        masses = prior.free.sample(points).mass * volume
+        masses = ThroughFit(prior.free, prior.fitted).sample(centres).mass
     chances = (1 - _DEFENSIVE_SHARE) * masses / masses.sum() + _DEFENSIVE_SHARE / len(masses)
     edges = np.cumsum(chances)[:-1]
 
@@ -112,12 +114,12 @@ def _tabulated(prior: Density) -> Proposal:
 
 def rejection(job: Job) -> Draws:
     """Under a fitted t. A point that tops the envelope keeps its own height, so that adds no bias."""
-    target, proposal = job.target, job.target.density.fitted.points
-    scan = _weighted(target, proposal, _cell_centres(target.dimension)[0])
+    target = job.target
+    scan = target.through_fit.sample(_cell_centres(target.dimension)[0])
     envelope = _ENVELOPE_MARGIN * np.abs(scan.mass).max()
 
     def sample(uniforms: Sequence[Array]) -> Sample:
-        drawn = _weighted(target, proposal, uniforms[1:])
+        drawn = target.through_fit.sample(uniforms[1:])
         height = drawn.mass * np.exp(drawn.shift - scan.shift)
         kept = np.abs(height) > envelope * uniforms[0]
         return Sample(

@@ -19,6 +19,7 @@ from verify.estimators.rules import TRAPEZOID, Grid
 # Log heights this close, as a share of their size, may be in either order after rounding.
 _TIE = 16 * EPSILON
 _MAX_TIES = 64
+_FARTHEST = 1e99
 _GOLDEN = (math.sqrt(5) - 1) / 2
 # Heights within about this distance in u of a smooth peak tie, since the square of it is one rounding.
 FLAT_TOP = 8 * math.sqrt(EPSILON)
@@ -57,7 +58,7 @@ def _tying(best: float) -> float:
 def _heights(job: Job, points: Sequence[Array], mirrored: Sequence[bool] = ()) -> list[Array]:
     logs, _, coordinates = job.target.heights.logs(points, mirrored)
     # The end of an infinite range is not a point.
-    usable = reduce(np.logical_and, map(np.isfinite, coordinates), ~np.isnan(logs))
+    usable = reduce(np.logical_and, (np.abs(place) < _FARTHEST for place in coordinates), ~np.isnan(logs))
     return list(np.broadcast_arrays(np.where(usable, logs, -math.inf), *coordinates))
 
 
@@ -101,10 +102,8 @@ def golden_section(job: Job) -> Progress[Outcome]:
             inner = np.array([high - _GOLDEN * (high - low), low + _GOLDEN * (high - low)])
             left, right = _heights(job, [job.nudged(inner)])[0]
             low, high = (low, inner[1]) if left >= right else (inner[0], high)
-        blur = FLAT_TOP * np.array([0, -1, 1] if high - low < FLAT_TOP else [0])
+        blur = FLAT_TOP * (high - low < FLAT_TOP) * np.array([0, *np.linspace(-1, 1, _MAX_TIES)])
         _, places = _heights(job, [np.clip((low + high) / 2 + blur, 0, 1)])
     yield 1.0
-    best, *ties = ((mpf(place),) for place in places)
-    return Outcome(
-        best, rounding=max((abs(tie[0] - best[0]) for tie in ties), default=EPSILON * abs(best[0]))
-    )
+    best, *ties = ((mpf(place),) for place in dict.fromkeys(places))
+    return Outcome(best, rounding=EPSILON * abs(best[0]), ties=tuple(ties))

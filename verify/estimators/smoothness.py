@@ -18,7 +18,6 @@ from verify.estimators.constants import to_float
 from verify.estimators.goals import Quantiles, Smooth
 from verify.estimators.integration import unit_of
 from verify.estimators.maps import chart
-from verify.estimators.tally import terms_of
 from verify.estimators.target import Target
 from verify.model import balls
 from verify.model.measure import Measure, Piece, Span
@@ -78,9 +77,9 @@ class Smoothness:
 
 
 def smoothness(target: Target) -> Smoothness | None:
-    """None for several variables, for whole numbers, and where the formula has no such expansion."""
+    """Only for one continuous variable under a textbook map, and where there are such expansions."""
     axis, *others = target.density.axes
-    if others or axis.whole:
+    if others or axis.whole or target.fitted_map:
         return None
     coordinates = chart([axis])
     (u,) = coordinates.inputs
@@ -103,13 +102,12 @@ def smoothness(target: Target) -> Smoothness | None:
 
 
 def _influence(target: Target) -> tuple[sp.Expr, arb]:
-    """The weight whose integral against the density is the result's error, and that integral's natural size."""
+    """The weight whose integral against the density is the result's error, and that integral's unit."""
     goal = target.goal
-    points, volume = target.density.fitted.points([(np.arange(_PILOT_NODES) + 0.5) / _PILOT_NODES])
     with np.errstate(all="ignore"):
-        sample = target.in_z.sample(points).times(volume)
+        sample = target.through_fit.sample([(np.arange(_PILOT_NODES) + 0.5) / _PILOT_NODES])
         unit = unit_of(target.in_z.scale / _PILOT_NODES, sample.shift)
-        terms, sums = terms_of(sample)
+        terms, sums = sample.terms()
         gradient = np.ones(1) if isinstance(goal, Quantiles) else np.zeros(1)
         if isinstance(goal, Smooth):
             gradient = goal.gradient(sums, unit)
@@ -149,7 +147,7 @@ def _expansion(formula: sp.Expr, u: sp.Symbol, start: sp.Expr, side: int, size: 
                 return None
             gain = math.prod(2**power - 2**lower for lower in range(power))
             if leading < power + 1 - 1e-9 and abs(leading - power) > 1e-9:
-                seen = abs(values[0] / step**leading) > UNSEEN
+                seen = leading < 0 or abs(values[0] / step**leading) > UNSEEN
                 # A logarithm moves the power that is read by a few hundredths.
                 singular = leading if abs(leading - check) < 1e-9 else round(leading * 10) / 10
                 return Expansion(tuple(coefficients), singular + 0.0 if seen else None)

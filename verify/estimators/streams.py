@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from verify.estimators.program import Array
+from verify.estimators.program import Array, aligned
 from verify.language.errors import CaseError, suggestion
 
 Uniforms = Callable[[int], Array]
@@ -40,6 +40,19 @@ def _r(seed: int) -> Uniforms:
 def _numpy(seed: int) -> Uniforms:
     """`default_rng(seed).random(n)`."""
     return np.random.default_rng(seed).random
+
+
+def _two_a_word(generator: np.random.Generator, size: int) -> Array:
+    """Drawing is a third of a run's time, so each 64-bit word makes two uniforms.
+
+    The block shares one random offset below their last bit, which leaves no bias from the coarser grid.
+    """
+    halves = generator.bit_generator.random_raw((size + 1) // 2).view(np.int32)[:size]
+    uniforms = aligned((size,))
+    uniforms[:] = halves
+    uniforms += _WORD // 2 + generator.uniform(2**-20, 1 - 2**-20)
+    uniforms *= 1 / _WORD
+    return uniforms
 
 
 @dataclass(frozen=True)
@@ -80,7 +93,7 @@ class Stream:
 
     def uniforms(self, task: int) -> Uniforms:
         """A replayed stream goes on from where the last task left it, so its tasks must run in order."""
-        return self._replayed if self.rng else self.generator(task).random
+        return self._replayed if self.rng else partial(_two_a_word, self.generator(task))
 
     @cached_property
     def _replayed(self) -> Uniforms:

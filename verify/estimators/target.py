@@ -9,14 +9,23 @@ import numpy as np
 import sympy as sp
 
 from verify.estimators.compiler import compile_formula, density_formula
-from verify.estimators.fit import FittedT, fit
+from verify.estimators.fit import FittedT, ThroughFit, fit
 from verify.estimators.goals import Goal, Quantiles
 from verify.estimators.integrand import Integrand
+from verify.estimators.kernels import GAMMA_RATIOS
 from verify.estimators.maps import Axis, chart, without_outer_ends
 from verify.estimators.program import Array
 from verify.language.functions import Indicator
 from verify.model.data import RowSum
 from verify.model.measure import Measure
+
+# A mean this many sds from zero costs its variance three digits.
+_FAR = 30
+# A density whose sd is below this share of the range of u needs many points before any rate shows.
+NARROW = 0.004
+# The array operations that a simple density takes, and that a ratio of gamma functions is worth.
+_SIMPLE_OPERATIONS = 20
+_GAMMA_OPERATIONS = 200
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,11 @@ class Density:
         return max(1, sum(len(node.args[1].counts) for node in self.formula.atoms(RowSum)))
 
     @cached_property
+    def cost(self) -> int:
+        """Roughly how many times a simple formula's time each point takes."""
+        return 1 + _operations(self.formula) // _SIMPLE_OPERATIONS
+
+    @cached_property
     def free(self) -> Integrand:
         return Integrand(self.formula, self.axes, signed=self.signed, free=True)
 
@@ -48,7 +62,7 @@ class Density:
     @cached_property
     def centre_in_u(self) -> Array:
         with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(-self.fitted.centre))
+            return np.asarray(1 / (1 + np.exp(-self.fitted.centre)))
 
     @cached_property
     def widths_in_u(self) -> Array:
@@ -56,24 +70,35 @@ class Density:
         conditional = 1 / np.linalg.norm(np.linalg.inv(self.fitted.root), axis=0)
         return np.asarray(conditional * self.centre_in_u * (1 - self.centre_in_u))
 
-    def at_centre(self, formula: sp.Expr) -> float:
-        coordinates = chart(self.axes, free=True)
-        return float(
-            compile_formula(coordinates.pulled_back(formula), coordinates.inputs)(*self.fitted.centre)
-        )
+    def far_value(self, formula: sp.Expr) -> float:
+        """The value at the centre, if it dwarfs how `formula` varies over the density; otherwise 0.
+
+        Moments taken about it keep the digits that would cancel in a variance or a standard error.
+        """
+        coordinates, size = chart(self.axes, free=True), len(self.axes)
+        points = self.fitted.moved(self.fitted.centre, np.eye(size, size + 1, 1))
+        values = compile_formula(coordinates.pulled_back(formula), coordinates.inputs)(*points)
+        is_far = np.isfinite(values).all() and 0 < np.ptp(values) < abs(values[0]) / _FAR
+        return float(values[0]) if is_far else 0.0
 
 
 @dataclass(frozen=True)
 class Target:
-    """`prior` is there if it can serve as a proposal."""
+    """`prior` is there if it can serve as a proposal. With `fitted_map`, u is the cdf of a fitted t."""
 
     density: Density
     goal: Goal
     prior: Density | None = None
+    fitted_map: bool = False
 
     @property
     def dimension(self) -> int:
         return len(self.density.axes)
+
+    @property
+    def width_in_u(self) -> float:
+        """About one sd of the density, in its narrowest direction along an axis."""
+        return 0.25 if self.fitted_map else float(min(self.density.widths_in_u))
 
     @property
     def sorts(self) -> bool:
@@ -90,10 +115,26 @@ class Target:
         return replace(self.density.free, weights=self.goal.weights, centre=centre)
 
     @cached_property
-    def in_u(self) -> Integrand:
-        centre = tuple(self.density.centre_in_u)
-        return replace(self.in_z, free=False, centre=centre if all(0 < u < 1 for u in centre) else None)
+    def through_fit(self) -> ThroughFit:
+        return ThroughFit(self.in_z, self.density.fitted)
 
     @cached_property
-    def heights(self) -> Integrand:
-        return replace(self.in_u, with_jacobian=False)
+    def in_u(self) -> Integrand | ThroughFit:
+        return self._on_cube(self.in_z)
+
+    @cached_property
+    def heights(self) -> Integrand | ThroughFit:
+        return self._on_cube(replace(self.in_z, with_jacobian=False))
+
+    def _on_cube(self, in_z: Integrand) -> Integrand | ThroughFit:
+        if self.fitted_map:
+            return ThroughFit(in_z, self.density.fitted)
+        centre = tuple(self.density.centre_in_u)
+        return replace(in_z, free=False, centre=centre if all(0 < u < 1 for u in centre) else None)
+
+
+def _operations(formula: sp.Basic) -> int:
+    if isinstance(formula, RowSum):
+        return len(formula.args[1].counts) * _operations(formula.args[0])
+    own = _GAMMA_OPERATIONS * (type(formula) in GAMMA_RATIOS) or 1
+    return own + sum(map(_operations, formula.args)) if formula.args and formula.free_symbols else 0

@@ -19,12 +19,16 @@ _FASTER = "faster than any power of n"
 
 @dataclass(frozen=True)
 class Prediction:
-    """The error falls like n^-order; or, with no order, as `words` say. An `erratic` one does so on average."""
+    """The error falls like n^-order; or, with no order, as `words` say.
+
+    An `erratic` error does so only on average, and one known `at_least` may well fall faster.
+    """
 
     order: float | None
     reason: str
     words: str = ""
     erratic: bool = False
+    at_least: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,15 @@ class _Setting:
     def singularities(self, joints: Sequence[Joint]) -> Iterator[tuple[float, str]]:
         for joint in joints:
             if (power := joint.singular) is not None:
-                like = f"d^{power:.3g}" if power % 1 else f"d^{power:.0f} with a logarithm"
+                like = (
+                    f"d^{power:.3g}"
+                    if power % 1
+                    else f"d^{power:.0f} times a logarithm"
+                    if power
+                    else "log d"
+                )
                 kind = "has a pole" if power <= 0 else "is not smooth"
-                yield power, f"The integrand {kind} at {self.at(joint)}, like {like} at a distance d"
+                yield power, f"The integrand {kind} at {self.at(joint)} (like {like} at distance d)"
 
     def breaks(self, joints: Sequence[Joint]) -> Iterator[Prediction]:
         """A jump in the k-th derivative, at no fixed place in its cell, costs n^-(k + 1)."""
@@ -52,7 +62,7 @@ class _Setting:
             power = next((power for power in range(POWERS) if joint.jump(power)), None)
             if power is not None:
                 kind = ("a jump", "a kink", f"a jump in derivative {power}")[min(power, 2)]
-                reason = f"The integrand has {kind} at {self.at(joint)}, so the error depends on where in its cell that falls."
+                reason = f"There is {kind} at {self.at(joint)}, which may fall anywhere in its cell."
                 yield Prediction(power + 1, reason, erratic=True)
 
     def on_every_grid(self, joint: Joint) -> bool:
@@ -106,7 +116,7 @@ def _equal_steps(setting: _Setting) -> Prediction:
         if abs(sum(jumps)) > max(UNSEEN, 1e-4 * sum(map(abs, jumps))):
             found.append(Prediction(power + 1, _end_term(power, usual, any(jumps[1:]))))
             break
-    reason = f"The integrand's derivatives vanish or match at the ends, at least up to the {POWERS - 1}th, so the usual error terms cancel."
+    reason = "The integrand's derivatives vanish or match at the ends, so the usual error terms cancel."
     return _slowest(found, Prediction(None, reason, f"faster than n^-{POWERS}"))
 
 
@@ -124,7 +134,9 @@ def _end_term(power: int, usual: int, at_joints: bool) -> str:
 def _gauss(setting: _Setting) -> Prediction:
     shape = setting.shape
     if shape.degree is not None:
-        reason = f"The integrand is a polynomial of degree {shape.degree}, and n nodes are exact up to degree 2n - 1."
+        reason = (
+            f"The integrand is a polynomial of degree {shape.degree}; n nodes are exact to degree 2n - 1."
+        )
         return Prediction(None, reason, f"exact from n = {shape.degree // 2 + 1}")
     found = [Prediction(2 * power + 2, f"{why}.") for power, why in setting.singularities([shape.ends])]
     return _slowest([*found, *_within(setting)], Prediction(None, "The integrand is smooth.", _FASTER))
@@ -148,7 +160,7 @@ def _poles(setting: _Setting, joints: Sequence[Joint], below: float) -> Iterator
         if power <= -0.5 + 1e-9:
             yield Prediction(
                 power + 1,
-                f"{why}, so a draw has infinite variance: a rare draw can throw a run far off, and standard errors mislead.",
+                f"{why}, so its variance is infinite: rare draws throw runs off and standard errors mislead.",
             )
         elif power < below:
             yield Prediction(power + 1, f"{why}.")
@@ -223,4 +235,6 @@ def _in_general(method: Method, target: Target) -> Prediction:
     reason = f"The order is {order:g} in the intervals along one axis, {why}."
     if dimension > 1:
         reason += f" But n cells give each axis only n^(1/{dimension}): that is the cost of dimension."
-    return Prediction(order / dimension, reason, erratic=order != method.order)
+    return Prediction(
+        order / dimension, reason, erratic=order != method.order, at_least=order == method.order
+    )

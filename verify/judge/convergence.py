@@ -11,7 +11,7 @@ from verify.estimators.methods import METHODS, Law, Method, method_named
 from verify.estimators.outcome import Outcome
 from verify.estimators.plans import Job, Progress, finished
 from verify.estimators.smoothness import smoothness
-from verify.estimators.target import Target
+from verify.estimators.target import NARROW, Target
 from verify.estimators.theory import predict
 from verify.judge.runs import jobs, wording
 from verify.judge.runs.results import Convergence, Row, Series
@@ -30,8 +30,7 @@ _FOR_ONE = ("midpoint", "trapezoid", "simpson", "gauss_legendre", "monte_carlo",
 _FOR_SEVERAL = ("midpoint", "gauss_legendre", "monte_carlo", "sobol", "importance")
 # The points that a default row may take, over all its replicates: a tenth of a second or so.
 _ROW_POINTS = 10**7
-# Sorting, and each further variable, make a point about this much dearer.
-_DEARER = 4
+_SORTING_COST = 4
 _UPDATE_SECONDS = 0.1
 _THEORY_SECONDS = 1.0
 
@@ -56,6 +55,7 @@ def converge(
     method: str | Iterable[str] | None = None,
     n: object = None,
     on: object = None,
+    map: str | None = None,
     marginal: str | None = None,
     replicates: int | None = None,
     seed: int | None = None,
@@ -66,7 +66,7 @@ def converge(
     """Yields the table as it grows. `method` and `n` take one value, several, or text such as "10,50,1e3"."""
     names, sizes = (
         [str(name).lower() for name in _listed(method)],
-        sorted(set(map(jobs.read_size, _listed(n)))),
+        sorted({jobs.read_size(size) for size in _listed(n)}),
     )
     if len(sizes) > MAX_SIZES:
         raise CaseError(f"give at most {MAX_SIZES} values of n")
@@ -75,6 +75,7 @@ def converge(
     quantity = quantity or _default_quantity(solver, names)
     run = jobs.read_run(solver, quantity, "midpoint", on=on, marginal=marginal, rng=rng, seed=seed)
     target = target_for(solver, run.target, jobs.window_of(solver, run), run.exact_marginal)
+    target = jobs.with_map(target, map)
     template = Job(
         target, (1,), proposal=jobs.checked_proposal(proposal), threads=jobs.checked_threads(threads)
     )
@@ -130,17 +131,17 @@ def _column(
 
 
 def _cost(target: Target) -> int:
-    return target.density.rows * int(_DEARER ** (target.dimension - 1 + target.sorts))
+    return (target.density.cost + target.dimension - 1) * (_SORTING_COST if target.sorts else 1)
 
 
 def _default_sizes(method: Method, target: Target) -> list[int]:
     """The method's own, raised to resolve a narrow peak, and cut to what is quick."""
     dimension, sizes = target.dimension, list(method.sizes)
-    width = float(min(target.density.widths_in_u))
+    width = target.width_in_u
     if not method.stochastic and method.law is not Law.BRACKET:
         if dimension > 1:
             sizes = [count**dimension for count in (4, 8, 16, 32, 64, 128, 256)]
-        elif 0 < width < 5 * wording.NARROW:
+        elif 0 < width < 2 * NARROW:
             finer = min(0.1 / width, method.max_n / 10 / sizes[-1], _ROW_POINTS / 10 / sizes[-1])
             sizes = [n * 10 ** max(0, math.floor(math.log10(finer))) for n in sizes]
     most = min(method.limit(target), _ROW_POINTS // (_cost(target) * (5 if method.stochastic else 1)))

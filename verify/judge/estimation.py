@@ -20,7 +20,7 @@ from verify.estimators.streams import REPLAYS
 from verify.judge.numbers import as_mpf
 from verify.judge.results import Finding, Verdict, all_of, any_of
 from verify.judge.runs.claims import DIGITS, Asserted, asserted_numbers, shown
-from verify.judge.runs.jobs import job_for, read_run, window_of
+from verify.judge.runs.jobs import job_for, read_run, window_of, with_map
 from verify.judge.runs.results import EstimatorResult
 from verify.judge.runs.rows import as_reals
 from verify.judge.runs.targets import number_of, target_for
@@ -43,6 +43,7 @@ _PLAINLY_APART = 1e-5
 _TRUE_TIES = 8
 # Ball arithmetic must agree with an exact claim to this many digits.
 _PRECISE_DIGITS = 36
+_INTEGRALS = ("integral", "marginal", "normalizer")
 
 
 def estimate(
@@ -53,6 +54,7 @@ def estimate(
     n: object = None,
     step: object = None,
     on: object = None,
+    map: str = "textbook",
     marginal: str | None = None,
     rng: str | None = None,
     seed: int | None = None,
@@ -62,7 +64,7 @@ def estimate(
     """The options are those of a claim, which `quantity` may also hold: "midpoint(mean, n=10)"."""
     run = read_run(solver, quantity, method, n=n, step=step, on=on, marginal=marginal, rng=rng, seed=seed)
     chosen, job = job_for(solver, run, proposal=proposal, threads=threads)
-    outcome = finished(chosen.run(job))
+    outcome = finished(chosen.run(replace(job, target=with_map(job.target, map))))
     errors = as_reals(outcome.standard_errors) if outcome.standard_errors else None
     return EstimatorResult(run.target.text, chosen.name, job.n, as_reals(outcome.values), errors)
 
@@ -76,6 +78,9 @@ def _outcome(solver: Solver, run: EstimatorRun, nudge: float = 0.0) -> Outcome:
 def estimator_value(solver: Solver, run: EstimatorRun) -> Evidence:
     """The run's output, to the digits that floats give. A run with no seed takes the seed 0."""
     try:
+        method, job = job_for(solver, run)
+        if _is_unseeded(method, run) and job.n * job.target.density.rows > _LONG_RUN:
+            return Unknown("the verdict needed no run, and one would take long")
         outcome = _outcome(solver, run)
     except UnsupportedError as error:
         return Unknown(error.message)
@@ -125,12 +130,17 @@ def _judge_run(solver: Solver, run: EstimatorRun, asserted: Sequence[Asserted]) 
             Verdict.REFUTED,
             f"The estimator gives {('one number', 'two numbers', 'three numbers')[count - 1]}.",
         )
-    if method.stochastic and (run.rng is None or run.seed is None):
+    if _is_unseeded(method, run):
         proposals = ("t", "prior") if method.name == "importance" and job.target.prior else ("t",)
         return _first_to_hold(
             _judge_any_run(solver, method, replace(job, proposal=p), asserted) for p in proposals
         )
     return _OneRun(solver, run, method, job).judge(asserted)
+
+
+def _is_unseeded(method: Method, run: EstimatorRun) -> bool:
+    """A seed says which run is meant only together with the program that it was given to."""
+    return method.stochastic and (run.rng is None or run.seed is None)
 
 
 def _first_to_hold(findings: Iterator[Finding]) -> Finding:
@@ -214,13 +224,13 @@ class _OneRun:
         return as_mpf(ball.rad()) <= error and claim.of_value(as_mpf(ball), error, picked=True) is True
 
     def _judge_not_finite(self, outcome: Outcome, asserted: Sequence[Asserted], gives: str) -> Finding:
-        same = all(
-            claim.value == value or (mpmath.isnan(claim.value) and mpmath.isnan(value))
-            for claim, value in zip(asserted, outcome.values, strict=True)
-        )
-        reason = f"{gives}: it meets a point where the integrand is infinite, or no point with any mass."
-        # A script may drop or move the offending point, and what it then gives is not ours to say.
-        return Finding(Verdict.CONFIRMED if same else Verdict.UNDECIDED, reason)
+        value, claim = outcome.values[0], asserted[0]
+        if mpmath.isinf(value) and not claim.is_inequality and self.run.target.name in _INTEGRALS:
+            verdict = Verdict.CONFIRMED if claim.value == value else Verdict.REFUTED
+            return Finding(verdict, f"{gives}: the integrand is infinite at one of its points.")
+        reason = f"{gives}: the integrand is infinite at one of its points, or zero at all of them."
+        both_undefined = mpmath.isnan(value) and mpmath.isnan(claim.value)
+        return Finding(Verdict.CONFIRMED if both_undefined else Verdict.UNDECIDED, reason)
 
 
 def _judge_any_run(solver: Solver, method: Method, job: Job, asserted: Sequence[Asserted]) -> Finding:

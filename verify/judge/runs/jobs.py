@@ -5,16 +5,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Integral
 
 import sympy as sp
 
 from verify.estimators.constants import to_float
+from verify.estimators.goals import Mode
 from verify.estimators.methods import Method, method_named
 from verify.estimators.plans import Job
 from verify.estimators.streams import Stream
-from verify.estimators.target import Target
+from verify.estimators.target import NARROW, Target
 from verify.judge.runs.targets import Window, target_for
 from verify.judge.solver import Solver
 from verify.language.errors import CaseError
@@ -75,7 +77,8 @@ def read_run(
 
 
 def _read_number(solver: Solver, given: object) -> sp.Expr:
-    answer = read_answer(str(given), Quantity("value"), solver.problem).answers[0]
+    # Read as the answer to a claim about any quantity that is one number.
+    answer = read_answer(str(given), Quantity("marginal"), solver.problem).answers[0]
     if not isinstance(answer, Number):
         raise CaseError(f'"{given}" is not a number')
     return answer.value
@@ -115,10 +118,20 @@ def job_for(
 
 
 def method_for(name: str, target: Target) -> Method:
-    method = method_named(name)
+    # A course's "Monte Carlo" mode is the highest of its uniform draws.
+    is_search = name == "monte_carlo" and isinstance(target.goal, Mode)
+    method = method_named("random_search" if is_search else name)
     if reason := method.unfit_for(target):
         raise CaseError(f"{method.name} {reason}")
     return method
+
+
+def with_map(target: Target, name: str | None) -> Target:
+    """By default the textbook's, unless that leaves a product grid no hope of resolving the density."""
+    if name not in (None, "textbook", "fitted"):
+        raise CaseError(f'the map is "textbook" or "fitted", not "{name}"')
+    is_fitted = name == "fitted" if name else target.dimension > 1 and target.width_in_u < NARROW
+    return replace(target, fitted_map=True) if is_fitted else target
 
 
 def window_of(solver: Solver, run: EstimatorRun) -> Window:

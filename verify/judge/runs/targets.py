@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -92,7 +91,10 @@ class _Builder:
             body = define(model, self.quantity, lambda mean: self._near(mean, density)).body
         proper = sp.oo not in model.prior_masses and model.problem.likelihood and measure == model.joint
         prior = Density(model.prior, density.axes) if proper else None
-        return Target(density, self._goal(body, measure), prior)
+        goal = self._goal(body, measure)
+        if isinstance(goal, Moments) and not self.exact_marginal:
+            goal = goal.about([density.far_value(weight) for weight in goal.weights])
+        return Target(density, goal, prior)
 
     def _measure(self, body: Body) -> Measure:
         """The one that is estimated. Any other, such as a prior's, only gives constants."""
@@ -136,7 +138,8 @@ class _Builder:
         return self._of_integrals(body, measure)
 
     def _of_integrals(self, body: sp.Expr, measure: Measure) -> Goal:
-        total, weights, values = sp.Dummy("total", positive=True), {}, {}
+        total, values = sp.Dummy("total", positive=True), {}
+        weights: dict[sp.Expr, sp.Symbol] = {}
         for stand_in in placeholders(body):
             task = stand_in.task
             if not isinstance(task, Integral):
@@ -177,9 +180,9 @@ class _Builder:
 
     @staticmethod
     def _near(mean: sp.Expr, density: Density) -> sp.Expr:
-        """A number near a mean, found without the reference."""
-        value = density.at_centre(substitute(mean, {p: p.task.weight for p in placeholders(mean)}))  # type: ignore[union-attr]
-        return sp.Rational(value) if math.isfinite(value) else sp.S.Zero
+        """A number to take moments about, found without the reference."""
+        weights = {p: p.task.weight for p in placeholders(mean) if isinstance(p.task, Integral)}
+        return sp.Rational(density.far_value(substitute(mean, weights)))
 
 
 def _weight(task: Integral) -> sp.Expr:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 
 import sympy as sp
 
 from verify.estimators.goals import Mode, Moments, Quantiles
 from verify.estimators.maps import chart
 from verify.estimators.methods import Method
-from verify.estimators.target import Target
+from verify.estimators.target import NARROW, Target
 from verify.estimators.theory import Prediction
 from verify.judge.runs.rates import Rate, fit_rate
 from verify.judge.runs.results import Formula, Row, Series
@@ -23,15 +25,18 @@ from verify.model.data import RowSum
 _LAST_ROWS = 3
 # A fitted order this near the predicted one agrees with it; an erratic or random error is allowed more.
 _AGREES, _AGREES_ROUGHLY = 0.1, 0.3
-# A density whose sd is below this share of the range of u needs many points before any rate shows.
-NARROW = 0.01
+_OUT_OF_REACH = 1e-11
 _LOW_COVERAGE = 0.8
+_VANISHING = "The error falls faster than that, as it does where the density flattens out at the edges."
+_NOT_LEADING = "At these n the error falls faster than that: the slowest term does not lead yet."
 # Characters in the longest h(u) that is written out.
 _LONGEST = 130
 
 
 def maps_and_integrand(target: Target) -> tuple[tuple[Formula, ...], Formula | None]:
     axes = target.density.axes
+    if target.fitted_map:
+        return _fitted_maps(target), None
     letter = "v" if any(axis.variable.name.startswith("u") for axis in axes) else "u"
     names = [symbol(letter + (str(i + 1) if len(axes) > 1 else "")) for i in range(len(axes))]
     coordinates = chart(axes)
@@ -41,16 +46,51 @@ def maps_and_integrand(target: Target) -> tuple[tuple[Formula, ...], Formula | N
     )
     if isinstance(target.goal, Mode):
         return maps, None
-    head = (f"h({', '.join(map(plain, names))})", f"h({', '.join(map(latex, names))})")
-    jacobian = substitute(coordinates.jacobian, named)
-    whole = substitute(coordinates.pulled_back(target.density.formula), named) * jacobian
-    if whole.has(RowSum) or whole.count_ops() > _LONGEST or len(plain(whole)) > _LONGEST:
-        variables = [axis.variable for axis in axes]
-        text, typeset = (f"f({', '.join(map(show, variables))})" for show in (plain, latex))
-        if jacobian != 1:
-            text, typeset = f"{text} * {plain(jacobian)}", rf"{typeset} \cdot {latex(jacobian)}"
-        return maps, Formula(f"{head[0]} = {text}", f"{head[1]} = {typeset}")
-    return maps, _equation(*head, whole)
+    density, jacobian = (
+        substitute(coordinates.pulled_back(f), named) for f in (target.density.formula, coordinates.jacobian)
+    )
+    return maps, _integrand(density, jacobian, names, list(coordinates.values))
+
+
+def _fitted_maps(target: Target) -> tuple[Formula, ...]:
+    fitted, coordinates = target.density.fitted, chart(target.density.axes, free=True)
+    names = [symbol(f"t{i + 1}") for i in range(target.dimension)]
+    lines = [
+        sp.Float(centre, 4 + int(math.log10(1 + abs(centre) / spread)))
+        + sum(sp.Float(a, 3) * t for a, t in zip(row, names, strict=True) if a)
+        for centre, spread, row in zip(fitted.centre, fitted.spreads, fitted.root, strict=True)
+    ]
+    z = [symbol(f"z{i + 1}") for i in range(target.dimension)]
+    named = dict(zip(coordinates.inputs, z, strict=True))
+    pairs = [
+        *((x, substitute(value, named)) for x, value in coordinates.values.items()),
+        *zip(z, lines, strict=True),
+    ]
+    return tuple(_equation(plain(left), latex(left), right) for left, right in pairs)
+
+
+def _integrand(
+    density: sp.Expr, jacobian: sp.Expr, names: Sequence[sp.Symbol], variables: Sequence[sp.Symbol]
+) -> Formula:
+    """In full if that is short; else without its constant; else by name."""
+    text, typeset = (f"h({', '.join(map(show, names))})" for show in (plain, latex))
+    whole = density * jacobian
+    if _is_short(whole):
+        return _equation(text, typeset, whole)
+    if _is_short(kernel := whole.as_independent(*names, as_Add=False)[1]):
+        return Formula(f"{text} ∝ {plain(kernel)}", rf"{typeset} \propto {latex(kernel)}")
+    at, at_typeset = (", ".join(map(show, variables)) for show in (plain, latex))
+    times, times_typeset = (
+        ("", "") if jacobian == 1 else (f" * {plain(jacobian)}", rf"\cdot {latex(jacobian)}")
+    )
+    return Formula(
+        f"{text} = density({at}){times}", rf"{typeset} = \mathrm{{density}}({at_typeset}) {times_typeset}"
+    )
+
+
+def _is_short(formula: sp.Expr) -> bool:
+    nodes = islice(sp.preorder_traversal(formula), _LONGEST + 1)
+    return len(list(nodes)) <= _LONGEST and not formula.has(RowSum) and len(plain(formula)) <= _LONGEST
 
 
 def _equation(text: str, typeset: str, formula: sp.Expr) -> Formula:
@@ -65,12 +105,17 @@ def notes(target: Target, truncated: bool) -> Iterator[str]:
         else:
             yield "h is not normalised: each estimate is divided by the same method's integral of h."
     if truncated:
-        yield "Errors are from the true value over the whole range, so they stop falling at what the given range leaves out."
-    if 0 < (width := min(target.density.widths_in_u)) < NARROW:
-        advice = "; narrow the range with --on" if target.dimension == 1 and not truncated else ""
+        yield "Errors are from the value over the whole range, so they cannot fall below what --on cuts off."
+    if target.fitted_map:
+        yield "The map is fitted to the density: each t is the quantile at u of Student's t with 2 df."
+    width = target.width_in_u
+    advice = f"; try {'--on, or ' * (target.dimension == 1)}--map fitted"
+    if width < _OUT_OF_REACH:
+        yield f"The map squeezes the mass into too small a part of (0, 1) for any n to find{advice}."
+    elif width < NARROW:
         yield (
-            f"The density is narrow: one sd is about {width:.1g} of the range of u. Until n is large enough to put "
-            f"several points within that, no rate shows{advice}."
+            f"The density is narrow: one sd is about {width:.1g} of the range of u. No rate shows until n "
+            f"puts several points within that{advice}."
         )
 
 
@@ -83,7 +128,9 @@ def series_of(method: Method, rows: Sequence[Row], prediction: Prediction, propo
     summary = method.summary.replace("a proposal", "the prior" if proposal == "prior" else "a fitted t")
     sentences = [prediction.reason, *_remarks(method, rows, rate, prediction)]
     order = rate.order if rate and prediction.order is not None else None
-    theory = prediction.words or f"order {_fraction(prediction.order or 0)}"
+    theory = (
+        prediction.words or f"order {_fraction(prediction.order or 0)}{' or better' * prediction.at_least}"
+    )
     return Series(
         method.name,
         summary,
@@ -105,9 +152,9 @@ def _remarks(method: Method, rows: Sequence[Row], rate: Rate | None, prediction:
     if prediction.order and rate:
         share = _AGREES_ROUGHLY if method.stochastic or prediction.erratic else _AGREES
         if rate.order > prediction.order * (1 + share) + 0.05:
-            yield "At these n the error falls faster than that: the slowest term does not lead yet."
+            yield _VANISHING if prediction.at_least else _NOT_LEADING
         elif rate.order < prediction.order * (1 - share) - 0.05:
-            yield "At these n the error falls more slowly than that: the rate holds only once n resolves the integrand."
+            yield "The error falls more slowly here: that rate sets in only once n resolves the integrand."
     if any(row.at_floor for row in rows) and not prediction.words.startswith("exact"):
         if method.finds_modes:
             yield "The floor is not fitted: within 1e-8 of a smooth peak, heights are equal in floats."

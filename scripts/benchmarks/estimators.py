@@ -1,0 +1,82 @@
+"""Midpoint and Monte Carlo at n = 10^8, beside the whole-array NumPy script that a student would write."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from common import Ratio, best_time
+
+from verify.judge.estimation import estimate
+from verify.judge.loading import solver_for
+from verify.model.spec import CaseSpec
+
+N = 10**8
+GOAL = 4.0
+MEMORY_N = 10**9
+MEMORY_GOAL_MB = 300
+
+POLYNOMIAL = CaseSpec(
+    prior=("p ~ 3/2 [1 - 4(p - 1/2)^2] on [0, 1]",),
+    likelihood=("x ~ Binomial(n, p)",),
+    data=(("n", 10), ("x", 6)),
+)
+EXP_LOG = CaseSpec(prior=("rate ~ Normal(5, 1) on [0, 10]",), likelihood=("rate^196 exp(-50 rate)",))
+
+
+def polynomial_mean(p: np.ndarray) -> float:
+    density = 1.5 * (1 - 4 * (p - 0.5) ** 2) * 210 * p**6 * (1 - p) ** 4
+    return float((p * density).sum() / density.sum())
+
+
+def exp_log_mean(u: np.ndarray) -> float:
+    rate = 10 * u
+    density = np.exp(196 * np.log(rate) - 50 * rate - (rate - 5) ** 2 / 2)
+    return float((rate * density).sum() / density.sum())
+
+
+POSTERIORS = {"polynomial": (POLYNOMIAL, polynomial_mean), "exp/log": (EXP_LOG, exp_log_mean)}
+POINTS: dict[str, Callable[[int], np.ndarray]] = {
+    "midpoint": lambda n: (np.arange(n) + 0.5) / n,
+    "monte_carlo": lambda n: np.random.default_rng(0).random(n),
+}
+
+
+def ours(spec: CaseSpec, method: str, n: int) -> object:
+    """A new solver each time, so that reading and compiling the model are on the clock."""
+    return estimate(solver_for(spec), "mean", method=method, n=n).value
+
+
+def script(mean: Callable[[np.ndarray], float], method: str, n: int) -> float:
+    return mean(POINTS[method](n))
+
+
+def measure(n: int = N) -> list[Ratio]:
+    ratios = []
+    for name, (spec, mean) in POSTERIORS.items():
+        for method in POINTS:
+            if not np.isclose(ours(spec, method, 10**6), script(mean, method, 10**6), rtol=2e-3):
+                raise AssertionError(f"{method} and the script disagree on the {name} posterior")
+            times = best_time(partial(ours, spec, method, n)), best_time(partial(script, mean, method, n), 2)
+            ratios.append(Ratio(f"{method}, n = {n:.0e}, {name} posterior, against NumPy", *times, GOAL))
+    return ratios
+
+
+def peak_megabytes(n: int = MEMORY_N) -> float:
+    """The peak memory of a fresh process that runs both methods at size n. Not on Windows."""
+    output = subprocess.run([sys.executable, __file__, str(n)], capture_output=True, text=True, check=True)
+    return float(output.stdout)
+
+
+def _report_peak(n: int) -> None:
+    import resource
+
+    for method in POINTS:
+        ours(EXP_LOG, method, n)
+    bytes_a_unit = 1 if sys.platform == "darwin" else 1024
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_a_unit / 1e6)
+
+
+if __name__ == "__main__":
+    _report_peak(int(sys.argv[1]))
