@@ -146,7 +146,8 @@ def main() -> int:
             runs = arguments.runs // (len(TARGETS) * len(CORRECT) if label in CORRECT else 40)
             counts = Counter(verdicts(target, sampler, runs, rng))
             print(
-                f"{name:12} {label:24} {counts['refuted']:5} refuted, {counts['undecided']:5} undecided of {runs}",
+                f"{name:12} {label:24}",
+                f"{counts['refuted']:5} refuted, {counts['undecided']:5} undecided of {runs}",
                 flush=True,
             )
             if label in CORRECT:

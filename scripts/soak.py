@@ -1,4 +1,4 @@
-"""Checks claims on random models with known answers, and fuzzes the parser; counts wrong verdicts and crashes.
+"""Counts wrong verdicts and crashes on random models with known answers, and on garbled claims.
 
     .venv/bin/python scripts/soak.py [--claims 10000] [--seed 0]
 

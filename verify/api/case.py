@@ -160,25 +160,32 @@ class Case:
         `draws` is an array (with an axis of chains, if there are several), a mapping from parameters to
         arrays, a data frame, or the paths of files.
         """
-        import numpy as np
-
         paths = [draws] if isinstance(draws, str | os.PathLike) else draws
-        if (
-            isinstance(paths, list | tuple)
-            and paths
-            and all(isinstance(path, str | os.PathLike) for path in paths)
-        ):
-            function, given = "check_files", [Path(path).absolute() for path in paths]
-        else:
-            by_name = hasattr(draws, "keys")
-            function, given = (
-                "check_arrays",
-                {str(k): np.asarray(draws[k]) for k in draws.keys()} if by_name else draws,
-            )  # noqa: SIM118
-        found = self.run(
-            f"verify.judge.draws.check:{function}", given, false_alarm=false_alarm, timeout=timeout
-        )
+        function = "verify.judge.draws.check:check_arrays"
+        if isinstance(paths, list | tuple) and paths and all(isinstance(p, str | os.PathLike) for p in paths):
+            function, draws = "verify.judge.draws.check:check_files", [Path(p).absolute() for p in paths]
+        elif hasattr(draws, "keys"):
+            import numpy as np
+
+            # Plain arrays spare the worker from importing pandas or xarray.
+            draws = {str(name): np.asarray(values) for name, values in draws.items()}
+        found = self.run(function, draws, false_alarm=false_alarm, timeout=timeout)
         return Shown(found, "verify.report.draws:draws_document")
+
+    def compare(
+        self, *others: Case, conjugate: bool = False, digits: int = 8, timeout: float | None = None
+    ) -> Any:
+        """This posterior beside the others'; `conjugate` adds that of the matching conjugate prior."""
+        specs = tuple(other.spec for other in others)
+        function = "verify.judge.comparison.table:compare"
+        found = self.run(function, specs, conjugate=conjugate, digits=digits, timeout=timeout)
+        return Shown(found, "verify.report.comparison:comparison_document")
+
+    def report(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write a report as HTML, LaTeX or Markdown, by the suffix. Returns it and any figures beside it."""
+        from verify.api.reporting import Report
+
+        return Report(self).write(Path(path))
 
     def plot(
         self, path: str | os.PathLike[str], *, kind: str = "posterior", timeout: float | None = None

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from verify.api.worker import receive, send
 from verify.language.errors import CaseError, FaultError
-from verify.model.budget import within
+from verify.model.budget import OutOfTime, within
 
 if TYPE_CHECKING:
     from verify.api.case import Request
@@ -39,6 +39,8 @@ def serve() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.setrecursionlimit(_RECURSION_LIMIT)
     sys.set_int_max_str_digits(0)
+    # A limit that lands in a finaliser is lost there, and is simply raised again a moment later.
+    sys.unraisablehook = lambda lost: None if lost.exc_type is OutOfTime else sys.__unraisablehook__(lost)
     gc.disable()
     resolve_name("verify.judge.check")
     gc.freeze()

@@ -34,7 +34,7 @@ class Chains:
 
 
 def arrange_draws(draws: object, names: Sequence[str]) -> dict[str, Chains]:
-    """An array, or a mapping from names to arrays. With several parameters, an array has them on its last axis."""
+    """A mapping from names to arrays, or one array with any several parameters on its last axis."""
     if not isinstance(draws, Mapping):
         array = np.asarray(draws)
         if len(names) > 1 and array.shape[-1:] != (len(names),):

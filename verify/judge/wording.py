@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -83,6 +84,9 @@ def decimal_of(solver: Solver, evidence: Evidence, digits: int) -> str | None:
         if isinstance(value, Exact) and value.formula.is_Integer and abs(value.formula) < 10**digits:
             return str(value.formula)
         number = solver.evaluated(value, digits + 2)
+        if isinstance(value, Exact) and value.formula.is_Rational and isinstance(number, Enclosure):
+            ends = sp.Rational(text := digits_text(number.ball, digits)) == value.formula
+            return re.sub(r"(\.\d*?[1-9])0+(?=e|$)|\.0+(?=e|$)", r"\1", text) if ends else text
         if isinstance(number, Diverges):
             return written(number, show)
         return digits_text(as_ball(number), digits) if isinstance(number, Enclosure | Estimate) else None

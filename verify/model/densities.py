@@ -77,7 +77,7 @@ class Densities:
         )
         measure = Measure(distribution.variables, pieces)
         (first, *others) = distribution.terms
-        if not pieces:
+        if not pieces and isinstance(first.shape, Named):
             raise CaseError(f"the distribution of {distribution.variables[0]} has no mass on its range")
         if isinstance(first.shape, Named) and first.spans and not others:
             return measure.times(first.weight.value / self._share(first, measure.variable, WHOLE_LINE))

@@ -47,9 +47,9 @@ def _one_observation(setting: Setting, statement: Distribution) -> sp.Expr:
     if bound.observed is not None:
         return densities.probability(bound, bound.observed)
     mass = densities.mass(bound)
-    if mass == sp.oo:
+    if mass in (0, sp.oo):
         repair = f'to use it as it is, write the likelihood without "{observed} ~"'
-        raise CaseError(f"the density of {observed} has no finite mass; {repair}")
+        raise CaseError(f"the density of {observed} has no finite, positive mass; {repair}")
     return substitute(densities.density(bound) * setting.normalising(mass, statement), {unseen: observed})
 
 

@@ -95,6 +95,8 @@ class Model(Setting):
     def _written(self) -> dict[Distribution, Measure]:
         measures = {s: self._densities(s).measure(mapped(s, self.bind)) for s in self.statements}
         for statement in filter(_has_formula, self.problem.priors):
+            if not measures[statement].pieces:
+                raise CaseError("the prior is zero everywhere")
             self._check_sign(measures[statement], "the prior")
         return measures
 

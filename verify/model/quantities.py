@@ -189,7 +189,8 @@ class _Builder:
 
     def integral(self) -> sp.Expr:
         if self.model.problem.integral:
-            return placeholder(Integral(self.model.prior_as_written, conditional=True))
+            integrand = self.model.prior_as_written
+            return placeholder(Integral(integrand, conditional=True)) if integrand.pieces else sp.S.Zero
         if not self.quantity.prior:
             raise CaseError('this case has no plain integral; did you mean "prior_integral" or "marginal"?')
         if self.model.prior_as_written == self.model.prior:

@@ -31,7 +31,8 @@ def _item(check: ParameterCheck) -> Item:
     ]
     if check.visible_shift is not None and check.visible_width is not None:
         details.append(
-            f"They would show a shift of {check.visible_shift:.2g} sd, or a width {100 * check.visible_width:.2g}% off."
+            f"They would show a shift of {check.visible_shift:.2g} sd, "
+            f"or a width {100 * check.visible_width:.2g}% off."
         )
     said = "; ".join(check.findings) or "no difference found"
     return Item(

@@ -1,4 +1,4 @@
-"""Assertions about claims, numbers and draws. `undecided` fails too: a check that did not run is not green."""
+"""Assertions about claims, numbers and draws. `undecided` fails too, since nothing was shown."""
 
 from __future__ import annotations
 

@@ -28,6 +28,8 @@ _SETTLED = 4
 _SLACK = {False: 0.25, True: 0.1}
 # A mean of replicates this many standard errors from the truth is a bias, not bad luck.
 _BIAS = 4.0
+# An error that falls at a lower order than this has stopped falling.
+_STALLED = 0.25
 
 
 @dataclass(frozen=True)
@@ -141,9 +143,9 @@ def _fault(check: ConvergenceCheck, order: float, slack: float, at_least: bool) 
     if last.error <= _FLOOR and (check.order is None or check.order >= order - slack):
         return ""
     latest = fit_rate([before.n, last.n], [before.error, last.error])
-    stalled = latest is None or latest.order < order / 2
-    if (stalled and not last.bias) or (abs(last.bias) > _BIAS and stalled):
-        return f"wrong limit: the estimates settle near {last.estimate:.10g}, but the {check.quantity} is {check.truth:.10g}"
+    stalled = latest is None or latest.order < min(order / 2, _STALLED)
+    if stalled and (not last.bias or abs(last.bias) > _BIAS):
+        return f"wrong limit: the estimates settle near {last.estimate:.10g}, not {check.truth:.10g}"
     if check.order is None or check.order < order - slack or (check.order > order + slack and not at_least):
         return f"wrong rate: the error falls at order {check.order or 0:.2f}, not {order:g}"
     if abs(last.bias) > _BIAS and abs(last.bias) > abs(before.bias):

@@ -1,4 +1,4 @@
-"""Hypothesis strategies for cases with known answers. A failure shrinks to the smallest model that shows it."""
+"""Hypothesis strategies for cases with known answers. A failure shrinks to the smallest such model."""
 
 from __future__ import annotations
 

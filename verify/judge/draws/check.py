@@ -95,7 +95,8 @@ def _outside_support(solver: Solver, draws: Mapping[str, Chains]) -> np.typing.N
 
 def _impossible(name: str, chains: Chains, outside: np.typing.NDArray[np.bool_]) -> ParameterCheck:
     first, count = int(np.argmax(outside)), int(outside.sum())
-    finding = f"outside the support: {count:,} of the draws, the first being number {first + 1:,}, with {name} = {chains.values[first]:.6g}"
+    example = f"number {first + 1:,}, with {name} = {chains.values[first]:.6g}"
+    finding = f"outside the support: {count:,} of the draws, the first being {example}"
     return ParameterCheck(name, Verdict.REFUTED, (finding,), chains.values.size, len(chains.lengths))
 
 
@@ -129,4 +130,5 @@ def _dependence(
     if not test.fails or test.effective_draws * min(expected, 1 - expected) < MIN_EFFECTIVE_DRAWS / 8:
         return ""
     names = " and ".join(map(str, pair))
-    return f"{names} are both at or below their medians in {seen.mean():.1%} of the draws, but should be in {expected:.1%}"
+    shares = f"in {seen.mean():.1%} of the draws, and not {expected:.1%}"
+    return f"{names} are both at or below their medians {shares}"

@@ -45,7 +45,7 @@ _SECOND, _FOURTH = _clipped_moments()
 
 @dataclass(frozen=True)
 class Score:
-    """`of` takes t = 2u - 1 and the normal score z; its mean is 0. The words say what a high or low one shows."""
+    """`of` takes t = 2u - 1 and the normal score z, and has the mean 0. The words say what else shows."""
 
     of: Callable[[Array, Array], Array]
     variance: float
@@ -121,7 +121,7 @@ def check_uniform(
     verdict = Verdict.REFUTED if findings else Verdict.CONFIRMED if enough else Verdict.UNDECIDED
     if verdict is Verdict.UNDECIDED:
         findings = [
-            f"only {effective:.0f} effective draws, where {MIN_EFFECTIVE_DRAWS} are needed; run the sampler for longer"
+            f"only {effective:.0f} effective draws of the {MIN_EFFECTIVE_DRAWS} needed; run it for longer"
         ]
     visible = (tests["shift"].visible, tests["width"].visible / 2) if enough else (None, None)
     return ParameterCheck(
@@ -163,4 +163,5 @@ def _disagreement(key: str, found: Average, lengths: Sequence[int], chance: floa
     if fdtrc(len(lengths) - 1, max(2, sum(lengths) / (2 * found.lags)), ratio / _BETWEEN_CAUTION) >= chance:
         return ""
     odd = int(np.argmax(np.abs(found.chain_means - np.median(found.chain_means)))) + 1
-    return f"the chains disagree on the {'location' if key == 'shift' else 'spread'}; chain {odd} is the furthest out"
+    subject = "location" if key == "shift" else "spread"
+    return f"the chains disagree on the {subject}, and chain {odd} is the furthest out"
