@@ -51,6 +51,7 @@ def answer(text, problem):
         ("nchoosek(5,2)*n.^2./x;", 10 * n**2 / x),
         ("math.comb(5, 2) * np.pi**2", 10 * sp.pi**2),
         ("5C2", 10),
+        ("n * (2 > 1)", n),
         ("sum(c(1, 2, 4))", 7),
         ("sum(dbinom(0:2, 4, 0.5))", R(11, 16)),
         ("ifelse(2 > 1, n, x)", n),
@@ -74,6 +75,7 @@ def test_exact_formulas(coin, text, value):
         ("sum(y)^2 / length(y)", Total(y) ** 2 / Length(y)),
         (r"\tau \prod_{i=1}^{3} y_i!", tau * Product(sp.factorial(y))),
         (r"(y_1 + \dots + y_n)/2", Total(y) / 2),
+        ("sum_{i=1}^n y_i / y.size", Total(y) / Length(y)),
         ("y_{(n)}", Greatest(y)),
     ],
 )
@@ -175,7 +177,9 @@ def test_a_family_as_the_answer(coin, text):
     assert (term.shape.family.name, term.shape.arguments) == ("Beta", (8, 9))
 
 
-@pytest.mark.parametrize("text", ["N(1, 1.5^2)", "Normal(1, var=2.25)", r"N(\mu_n = 1, \sigma_n^2 = 9/4)"])
+@pytest.mark.parametrize(
+    "text", ["N(1, 1.5^2)", "N(1, sd 1.5)", "Normal(1, var=2.25)", r"N(\mu_n = 1, \sigma_n^2 = 9/4)"]
+)
 def test_a_spread_that_is_not_in_doubt(heights, text):
     assert answer(f"posterior = {text}", heights).terms[0].shape.arguments == (1, R(3, 2))
 

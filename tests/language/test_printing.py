@@ -30,7 +30,9 @@ THIRD = R(1, 3)
 
 @pytest.fixture(scope="module")
 def parsed(read):
-    problem = read(prior="t ~ Uniform(0, 1)", data={"n": 3, "x": 2, "y": [1, 2], "pi": 1, "gamma": 2})
+    problem = read(
+        prior="t ~ Uniform(0, 1)", data={"n": 3, "x": 2, "y": [1, 2], "pi": 1, "gamma": 2, "beta": 3}
+    )
     return lambda expr: read_claim(f"mean = {plain(expr, problem.names)}", problem).answers[0].value
 
 
@@ -71,7 +73,9 @@ def test_book_form(expr, text, typeset):
         Indicator((x < 1) | ((x > 2) & sp.Ne(n, 3))),
         held.gamma(sp.Integer(10**5)) * held.power(R(3, 5), sp.Integer(10**6)),
         sp.pi * pi * gamma * sp.gamma(x) * sp.E * sp.EulerGamma,
+        symbol("beta") * sp.binomial(n, x),
         sp.factorial(2000) + 1,
+        symbol("beta") * sp.gamma(n),
     ],
     ids=lambda expr: plain(expr)[:20],
 )

@@ -11,7 +11,7 @@ import sympy as sp
 from verify.language import conditions, lists, sizes
 from verify.language.calls import read_call
 from verify.language.errors import CaseError, suggestion
-from verify.language.functions import symbol
+from verify.language.functions import Indicator, symbol
 from verify.language.nodes import Node
 from verify.language.products import Factor, big_operator, factors_of, refuse_ambiguity
 from verify.language.scope import Scope
@@ -174,6 +174,8 @@ class Formulas:
             raise _not_a_formula(node.children[1]) if items else node.error("these brackets are empty")
         if node.brackets in ("(]", "[)"):
             raise node.children[-1].error(f'this "{node.brackets[1]}" closes a "{node.brackets[0]}"')
+        if items[0].type == "chain" and "=" not in items[0].operators:
+            return Indicator(self.condition(items[0]))
         if node.brackets in _BRACKET_FUNCTIONS:
             return self.apply(FUNCTIONS[_BRACKET_FUNCTIONS[node.brackets]], node, self.value(items[0]))
         return self.value(items[0])

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from verify.language.errors import CaseError
+from verify.language.marks import BREAK
 from verify.language.nodes import Node
-from verify.language.spelling import BREAK, respell
+from verify.language.spelling import respell
 
 MAX_CHARACTERS = 50_000
 MAX_NESTING = 40

@@ -9,8 +9,8 @@ from typing import ClassVar
 import sympy as sp
 
 from verify.language.lists import Aggregate, Length, ListName
+from verify.language.marks import GREEK
 from verify.language.notation import Notation
-from verify.language.spelling import GREEK
 
 _NAME = re.compile(r"(?P<stem>.+?)_?(?P<accent>bar|hat|tilde)?(?:_(?P<low>\w+)|(?P<figures>\d+))?")
 _BUILT_IN = {"log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth"}

@@ -107,7 +107,7 @@ def _interval_items(node: Node) -> Sequence[Node]:
     bare = node.bare()
     if bare.operators in (["to"], [";"]):
         return bare.operands
-    if bare.operators == ["-"] and all(end.type in ("NUMBER", "postfix") for end in bare.operands):
+    if bare.operators == ["-"] and all(end.type in ("NUMBER", "postfix", "signed") for end in bare.operands):
         return bare.operands
     if bare.type == "chain" and len(bare.operands) == 3 and set(bare.operators) <= {"<", "<="}:
         return bare.operands[::2]

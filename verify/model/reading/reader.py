@@ -133,7 +133,7 @@ def _parameter(family: Family, name: str) -> str:
 
 def _lower(name: str, family: Family) -> str:
     """The family's own spelling of an argument's name."""
-    usual = {"sigma2": "var", "std": "sd", "stdev": "sd", "prec": "precision", "lam": "lambda"}
+    usual = {"sigma2": "var", "std": "sd", "stdev": "sd", "prec": "precision", "lam": "lambda", "x_m": "xm"}
     # The posterior's own arguments often carry a mark, as in `mu_n` or `alpha_post`.
     bare = re.sub("_(n|0|1|post|new)", "", name.lower())
     spelling = usual.get(bare, bare)
