@@ -15,15 +15,13 @@ from verify.judge.numbers import as_ball, rounded
 from verify.judge.several.cells import Part
 from verify.judge.several.cubature import Numerical, widened
 from verify.judge.several.factors import case, is_switched, values_of
-from verify.judge.several.integrals import Reduction
+from verify.judge.several.integrals import MANY_CASES, Reduction
 from verify.language.functions import Indicator
 from verify.model.balls import ball
 from verify.model.evidence import Enclosure, Estimate, Evidence, Exact, Region, Unknown, Value
 from verify.model.measure import Kind, Measure, Piece, point
 from verify.model.tasks import Hpd, Modes, Quantile
 
-# Each listed value costs an integral.
-_MAX_LISTED = 120
 # Masses are rounded to fewer digits than they have, so that a tie stays one.
 _DIGITS = 10
 _MAX_STEPS = 6
@@ -39,9 +37,7 @@ def of_counts(
     x = task.variable
     listed = [values_of(part, x) for part in parts]
     try:
-        if all(
-            v and (len(v) <= _MAX_LISTED or is_switched(p, x)) for v, p in zip(listed, parts, strict=True)
-        ):
+        if all(v and (len(v) <= MANY_CASES or is_switched(p, x)) for v, p in zip(listed, parts, strict=True)):
             return _from_table(task, parts, reduction.among_many())
         if isinstance(task, Hpd) or any(part.spans[x].kind is not Kind.INTEGERS for part in parts):
             return Unknown(

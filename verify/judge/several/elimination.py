@@ -8,10 +8,12 @@ from functools import lru_cache
 import sympy as sp
 
 from verify.exact.facts import Facts
+from verify.exact.polynomials import coefficients
 from verify.exact.route import ExactRoute
 from verify.judge.several.cells import NoCells, Part, cells, switches
 from verify.judge.several.factors import factors, separate
 from verify.language.functions import Indicator
+from verify.language.lists import Aggregate
 from verify.model.budget import within
 from verify.model.data import RowSum
 from verify.model.evidence import Diverges, Evidence, Exact, Unknown
@@ -22,9 +24,10 @@ from verify.model.tasks import Integral, Task
 Conditions = tuple[sp.Basic, ...]
 
 # A conjugate variable comes out in a few hundredths of a second; in symbols it can take a second.
-_SECONDS = {False: 0.7, True: 4.0}
-# A variable in more factors than this, exponentials aside, is conjugate to nothing.
-_MAX_FACTORS = 6
+_SECONDS = {False: 0.4, True: 3.0}
+# A variable in more factors than this, exponentials aside, is conjugate to nothing. Nor is one in two
+# factors that are not powers of something linear.
+_MAX_FACTORS = 5
 _MAX_CELLS = 12
 # An integrand that holds one of these is slower to integrate than the variable that it replaced.
 _COSTLY = (sp.hyper, sp.besselk, sp.besseli, sp.expint, sp.uppergamma, sp.lowergamma, sp.Sum, sp.Piecewise)
@@ -66,10 +69,7 @@ def weight_sign(part: Part, conditions: Conditions) -> int:
 @lru_cache(maxsize=4096)
 def eliminate(part: Part, x: sp.Symbol, conditions: Conditions) -> Reduced | Diverges | None:
     """This exchanges the order of integration: the caller checks that it may, if `signed_weight` is not 1."""
-    own = [factor for factor in factors(part.piece.density) if factor.has(x)]
-    if sum(not isinstance(f, sp.exp | Indicator) for f in own) > _MAX_FACTORS or any(
-        f.has(RowSum) for f in own
-    ):
+    if not _may_be_conjugate(part, x):
         return None
     parts: list[Part] = []
     steps: list[Step] = []
@@ -87,9 +87,19 @@ def eliminate(part: Part, x: sp.Symbol, conditions: Conditions) -> Reduced | Div
 def solve_given(task: Task, conditions: Conditions) -> Evidence:
     """A one-variable task, under conditions on the other names."""
     route = ExactRoute(each for each in conditions if not each.has(task.measure.variable))
-    in_symbols = len(task.measure.free_names) > 2
+    in_symbols = (
+        any(p.density.has(Aggregate) for p in task.measure.pieces) or len(task.measure.free_names) > 3
+    )
     late: Evidence = Unknown("the exact route ran out of time")
     return within(_SECONDS[in_symbols], lambda: route.solve(task), late)
+
+
+def _may_be_conjugate(part: Part, x: sp.Symbol) -> bool:
+    own = [factor for factor in factors(part.piece.density) if factor.has(x)]
+    bases = {factor.as_base_exp()[0] for factor in own if not isinstance(factor, sp.exp | Indicator)}
+    awkward = [base for base in bases if base.has(x) and coefficients(base, x, 1) is None]
+    few = sum(base.has(x) for base in bases) <= _MAX_FACTORS and len(awkward) <= 1
+    return (few or part.spans[x].kind is Kind.INTEGERS) and not any(factor.has(RowSum) for factor in own)
 
 
 def _with_last(part: Part, x: sp.Symbol) -> list[Part] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
@@ -21,6 +22,7 @@ from verify.judge.several.elimination import (
     written,
 )
 from verify.judge.several.factors import blocks, case, is_switched, terms, values_of, windows
+from verify.model.budget import within
 from verify.model.evidence import Diverges, Evidence, Exact, Unknown, Value
 from verify.model.steps import Step
 from verify.model.tasks import Integral
@@ -28,6 +30,11 @@ from verify.model.tasks import Integral
 IRREDUCIBLE = Unknown("no parameter can be integrated out in closed form")
 # Up to this many cases are quicker to work out one by one than to keep as a variable.
 FEW_CASES = 8
+# Up to this many can each have a cubature of their own.
+MANY_CASES = 120
+# Seconds to wait for one variable: longer if many digits are wanted, or if the cubature would be slow too.
+_PATIENCE = {False: 0.3, True: 4.0}
+_MANY_DIGITS = 40
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Reduction:
             return Unknown("the integrand is infinite or undefined at a point that has mass")
         found: list[Evidence] = [Exact(constant)]
         for block in independent:
-            found.append(self._block(block))
+            found.append(_first_known(self._attempts(block)))
             if isinstance(found[-1], Unknown):
                 break
 
@@ -70,13 +77,6 @@ class Reduction:
         """For hundreds of like integrals, where a closed form or double precision has to do."""
         return replace(self, one=self._quickest)
 
-    def _block(self, part: Part) -> Evidence:
-        found: Evidence = IRREDUCIBLE
-        for found in self._attempts(part):
-            if not isinstance(found, Unknown):
-                break
-        return found
-
     def _attempts(self, part: Part) -> Iterator[Evidence]:
         """Ways that end in one variable come before any that need `rest`, since only they can be proved."""
         if len(part.variables) == 1:
@@ -87,15 +87,18 @@ class Reduction:
         else:
             if split := terms(part, Facts().given(*self.conditions)):
                 yield add(map(self.integral, split), self.digits, disjoint=False)
-            for reduction in [replace(self, rest=None), self][: 2 if self.rest else 1]:
-                yield from reduction._by_elimination(part)
+            yield from self._by_elimination(part) if self.rest is None else self._briefly(part)
             if (ranges := windows(part)) is not None:
                 yield self.total(ranges)
-        if self.rest:
+        listable = [x for x in part.variables if len(part.variables) > 1 and values_of(part, x)]
+        # A sum of cubatures over two variables is quicker and surer than one over three.
+        sooner = [
+            x for x in listable if len(part.variables) > 2 and len(values_of(part, x) or ()) <= MANY_CASES
+        ]
+        if self.rest and not sooner:
             yield self.rest(part)
-        for x in part.variables:
-            if len(part.variables) > 1 and values_of(part, x):
-                yield self._by_cases(part, x)
+        if listable:
+            yield self._by_cases(part, (sooner or listable)[0])
 
     def _by_cases(self, part: Part, x: sp.Symbol) -> Evidence:
         values = values_of(part, x) or []
@@ -112,6 +115,14 @@ class Reduction:
             found = self.rest(Part(task.measure.variables, task.measure.pieces[0], task.weight))
         return self.one(task) if isinstance(found, Unknown) else found
 
+    def _briefly(self, part: Part) -> Iterator[Evidence]:
+        """One variable gives any number of digits, but with special functions it is slower than cubature."""
+        to_one, late = replace(self, rest=None), Unknown("the reduced integral took too long")
+        patience = _PATIENCE[self.digits > _MANY_DIGITS or len(part.variables) > 2]
+        yield within(patience, lambda: _first_known(to_one._by_elimination(part)), late)
+        if len(part.variables) > 2:
+            yield from self._by_elimination(part)
+
     def _by_elimination(self, part: Part) -> Iterator[Evidence]:
         for x in candidates(part, self.conditions):
             reduced = eliminate(part, x, self.conditions)
@@ -122,7 +133,8 @@ class Reduction:
                 yield self._like_the_mass(part, found) if isinstance(found, Exact) else found
 
     def _continued(self, reduced: Reduced) -> Evidence:
-        total = self.total(list(reduced.parts))
+        leaf = partial(solve_given, conditions=self.conditions) if self.digits == 0 else self.one
+        total = replace(self, one=leaf).total(list(reduced.parts))
         return replace(total, steps=reduced.steps + total.steps) if isinstance(total, Exact) else total
 
     def _like_the_mass(self, part: Part, found: Exact) -> Exact:
@@ -141,6 +153,14 @@ class Reduction:
         weights = () if signed == 1 else (part.weight / signed, part.weight * signed)
         bounds = (eliminate(replace(part, weight=weight), x, self.conditions) for weight in weights)
         return all(isinstance(bound, Reduced) and _is_finite(self._continued(bound)) for bound in bounds)
+
+
+def _first_known(attempts: Iterator[Evidence]) -> Evidence:
+    found: Evidence = IRREDUCIBLE
+    for found in attempts:
+        if not isinstance(found, Unknown):
+            break
+    return found
 
 
 def _is_finite(evidence: Evidence) -> bool:

@@ -10,7 +10,7 @@ import sympy as sp
 from verify.judge.several.cells import Part, parts_of
 from verify.judge.several.elimination import Conditions, Reduced, candidates, eliminate, solve_given
 from verify.judge.several.factors import blocks, case, values_of
-from verify.judge.several.integrals import Reduction, listed_variable
+from verify.judge.several.integrals import MANY_CASES, Reduction, listed_variable
 from verify.language.functions import Indicator
 from verify.model.evidence import Exact
 from verify.model.measure import Kind, Measure, Piece, point
@@ -48,6 +48,9 @@ def _reduced(part: Part, x: sp.Symbol, conditions: Conditions) -> list[Part]:
             best = min(best, found, key=_most_variables)
             if _most_variables(best) == 1:
                 break
+    for other in part.variables if _most_variables(best) > 2 else ():
+        if other != x and 0 < len(values_of(part, other) or ()) <= MANY_CASES:
+            return _by_cases(part, other, x, conditions)
     return best
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -17,6 +18,7 @@ from verify.judge.several.integrals import IRREDUCIBLE, Reduction
 from verify.judge.several.marginals import at_value, fewest_variables, marginal_of, own_block
 from verify.judge.several.modes import joint_modes
 from verify.judge.several.squares import lemmas
+from verify.model.budget import within
 from verify.model.evidence import Evidence, Exact, Unknown
 from verify.model.measure import Measure
 from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
@@ -25,10 +27,14 @@ if TYPE_CHECKING:
     from verify.judge.several.cubature import Numerical
     from verify.judge.solver import Solver
 
+# Shares of a case's time: for one enclosure, and for all of them.
+_ONE_PROOF, _ALL_PROOFS = 1 / 30, 1 / 12
+
 
 class Several:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
+        self._proof_seconds = solver.seconds * _ALL_PROOFS
 
     def exact(self, task: Task) -> Evidence:
         found = self._solve(task, self._solver.solve_exact, 0)
@@ -38,12 +44,17 @@ class Several:
 
     def reference(self, task: Task, digits: int) -> Evidence:
         """The cubature gives about thirteen digits, however many are asked for."""
-        return self._solve(
-            task, lambda one: self._solver.solve_reference(one, digits), digits, numerical=True
-        )
+        return self._solve(task, partial(self._solver.solve_reference, digits=digits), digits, numerical=True)
 
     def enclosure(self, task: Task, digits: int) -> Evidence:
-        return self._solve(task, lambda one: self._solver.solve_enclosure(one, digits), digits)
+        """Proof is worth a short wait, and once a case has had its share, quadrature alone answers."""
+        late: Evidence = Unknown("the enclosure would take too long")
+        if self._proof_seconds <= 0:
+            return late
+        start, one = time.process_time(), partial(self._solver.solve_enclosure, digits=digits)
+        found = within(self._solver.seconds * _ONE_PROOF, lambda: self._solve(task, one, digits), late)
+        self._proof_seconds -= time.process_time() - start
+        return found
 
     def marginal(self, measure: Measure, variable: sp.Symbol) -> Measure | None:
         """`measure` with every other variable integrated out, if that has a closed form."""

@@ -147,10 +147,10 @@ def _next_places(marks: Array, levels: Array) -> Array:
     rise, fall = (np.diff(levels[:, ::2]) / np.diff(marks[:, ::2])).T
     curvature = 2 * (rise - fall) / (right - left)
     vertex = (left + top) / 2 + rise / curvature
-    guesses = vertex[:, None] + _FIRST_LOOK[1:-1] / np.sqrt(curvature)[:, None]
-    between = marks[:, [1]] + (marks[:, [3]] - marks[:, [1]]) * np.array([0.3, 0.5, 0.7])
+    guesses = vertex[:, None] + _FIRST_LOOK / np.sqrt(curvature)[:, None]
+    between = marks[:, [1]] + (marks[:, [3]] - marks[:, [1]]) * np.linspace(0.1, 0.9, len(_FIRST_LOOK))
     usable = (guesses > left[:, None]) & (guesses < right[:, None])
-    places = np.hstack([spread, np.where(usable, guesses, between), between[:, [1]]])
+    places = np.hstack([spread, np.where(usable, guesses, between), between[:, [2]]])
     # A line on which nothing has been seen yet is searched across every order of magnitude.
-    ladder = np.array([-1e30, -1e8, -300, -30, -3, 3, 30, 300, 1e8, 1e30])
+    ladder = np.array([-1e30, -1e8, -1e4, -300, -30, -3, 3, 30, 300, 1e4, 1e8, 1e30])
     return np.where(np.isfinite(levels[:, [2]]), places, ladder)

@@ -23,6 +23,7 @@ _TIE = 1e-11
 _CONTENDS = 0.7
 _FIT = chebyshev.chebpts1(14)
 _ZOOMS = 5
+_ROUGHEST = 1e-4
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,10 @@ class Marginal:
             if strips := [strip for strip in self._strips if strip.low <= low and high <= strip.high]:
                 tried = np.unique([low, high, (low + high) / 2, *landmarks])
                 places = tried[(tried >= low) & (tried <= high) & np.isfinite(tried)]
-                scans.append(_Scan(strips, places, np.sum([s.density(places)[0] for s in strips], axis=0)))
+                heights, errors = np.sum([strip.density(places) for strip in strips], axis=0)
+                if not (errors <= _ROUGHEST * heights.max()).all():
+                    raise Unsettled("the marginal density could not be found accurately everywhere")
+                scans.append(_Scan(strips, places, heights))
         return scans
 
     def _turns(self, low: float, high: float) -> list[float]:
@@ -141,10 +145,14 @@ class Marginal:
         return found
 
     def _poles(self, scan: _Scan) -> list[tuple[Place, float]]:
-        ends = [index for index in (0, -1) if scan.places[index] in self._ends]
-        nearer = scan.density(scan.places[ends], 2 * NEAR_END)[0] if ends else []
-        rising = [i for i, height in zip(ends, nearer, strict=True) if height > scan.heights[i] * (1 + 1e-6)]
-        return [(Place(scan.places[index], 0.0), np.inf) for index in rising]
+        """The ends towards which the density rises by steps that do not shrink."""
+        poles = []
+        for end in set(scan.places[[0, -1]].tolist()) & set(self._ends):
+            far, near, nearest = (scan.density(np.array([end]), NEAR_END * k / 4)[:, 0] for k in (2, 3, 4))
+            rise = nearest[0] - near[0]
+            if rise > max(nearest[1] + near[1] + _TIE * near[0], 0.95 * (near[0] - far[0])):
+                poles.append((Place(end, 0.0), np.inf))
+        return poles
 
     def _above(self, height: float) -> list[tuple[float, float]]:
         """The intervals on which the density is at least `height`."""
@@ -205,7 +213,7 @@ def _summit(scan: _Scan, low: float, high: float) -> tuple[Place, float]:
         )
         misfit = np.abs(fit.coef[-3:]).max()
         # Bernstein's inequality turns an error in the polynomial into one in its slope.
-        tilt = (misfit * len(_FIT) + errors.max()) * len(_FIT) / np.sqrt((x - low) * (high - x))
+        tilt = (misfit * len(_FIT) ** 2 + errors.max()) / np.sqrt((x - low) * (high - x))
         place = Place(x, float(tilt / abs(slope.deriv()(x)) + 4 * _EPSILON * abs(x)))
         best = min(best, (place, float(fit(x))), key=lambda found: found[0].error)
         if misfit < errors.max():

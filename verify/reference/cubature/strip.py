@@ -12,7 +12,7 @@ from verify.reference.cubature.panels import NODES, TO_COEFFICIENTS, by_panel
 from verify.reference.cubature.refinement import slices
 
 # A density at an end is taken this far out in u, where it has come to its limit.
-NEAR_END = 45.0
+NEAR_END = 27.0
 
 
 class Strip:
