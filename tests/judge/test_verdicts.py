@@ -14,8 +14,16 @@ CASES = {
     "beta": {"prior": "p ~ Beta(2, 2)", **BINOMIAL},
     "flat": {"prior": "p ~ Uniform(0, 1)"},
     "arcsine": {"prior": "p ~ Beta(1/2, 1/2)"},
-    "spike": {"prior": "p ~ 1/2 Point(1/2) + 1/2 Uniform(0, 1)", "likelihood": "x ~ Binomial(2, p)", "data": {"x": 2}},
-    "table": {"prior": "p ~ Discrete(0.25: 1, 0.75: 3)", "likelihood": "x ~ Bernoulli(p)", "data": {"x": [1, 0, 1]}},
+    "spike": {
+        "prior": "p ~ 1/2 Point(1/2) + 1/2 Uniform(0, 1)",
+        "likelihood": "x ~ Binomial(2, p)",
+        "data": {"x": 2},
+    },
+    "table": {
+        "prior": "p ~ Discrete(0.25: 1, 0.75: 3)",
+        "likelihood": "x ~ Bernoulli(p)",
+        "data": {"x": [1, 0, 1]},
+    },
     "cauchy": {"prior": "t ~ Cauchy(0, 1)"},
     "pareto": {"prior": "t ~ Pareto(1, 1)"},
     "haldane": {"prior": "p ~ 1/(p(1-p)) on (0, 1)", "likelihood": "x ~ Binomial(5, p)", "data": {"x": 0}},
@@ -25,10 +33,22 @@ CASES = {
     "half": {"prior": "m ~ Normal(0, sd=1) on (0, oo)"},
     "overreach": {"prior": "r ~ Uniform(-1, 1)", "likelihood": "y ~ Poisson(r)", "data": {"y": 0}},
     "unnormalised": {"prior": "t ~ Uniform(1, 2)", "likelihood": "y ~ y on [0, t]", "data": {"y": 0.5}},
-    "summary": {"prior": "m ~ 1 on (-oo, oo)", "likelihood": "z ~ Normal(m, var=1/len(y))", "data": {"y": [1, 2, 6], "z": "mean(y)"}},
-    "whole": {"prior": "N ~ 1 on integers [1, 4]", "likelihood": "y ~ DiscreteUniform(1, N)", "data": {"y": 3}},
-    "classes": {"prior": "t ~ Uniform(0, 1)", "likelihood": "y ~ Multinomial(t/2, t/2, 1 - t)", "data": {"y": [1, 1, 1]}},
-}  # fmt: skip
+    "summary": {
+        "prior": "m ~ 1 on (-oo, oo)",
+        "likelihood": "z ~ Normal(m, var=1/len(y))",
+        "data": {"y": [1, 2, 6], "z": "mean(y)"},
+    },
+    "whole": {
+        "prior": "N ~ 1 on integers [1, 4]",
+        "likelihood": "y ~ DiscreteUniform(1, N)",
+        "data": {"y": 3},
+    },
+    "classes": {
+        "prior": "t ~ Uniform(0, 1)",
+        "likelihood": "y ~ Multinomial(t/2, t/2, 1 - t)",
+        "data": {"y": [1, 1, 1]},
+    },
+}
 UPPER_PREDICTIVE = stats.norm(1, 1.5**0.5).ppf(0.975)
 
 CLAIMS = [
@@ -40,7 +60,11 @@ CLAIMS = [
     ("beta", "sd = sqrt(4/245)", ["sd = sqrt(4/244)"]),
     ("beta", "pdf(1/2) = 10296/2^12", ["pdf(1/2) = 10296/2^13"]),
     ("beta", "odds(p < 1/2) = 595/1453", ["odds(p < 1/2) = 595/2048"]),
-    ("beta", f"quantile(0.9) = {stats.beta(8, 6).ppf(0.9):.8f}", [f"quantile(0.9) = {stats.beta(8, 6).ppf(0.9) + 1e-8:.8f}"]),
+    (
+        "beta",
+        f"quantile(0.9) = {stats.beta(8, 6).ppf(0.9):.8f}",
+        [f"quantile(0.9) = {stats.beta(8, 6).ppf(0.9) + 1e-8:.8f}"],
+    ),
     ("beta", "quantile(0.9) = qbeta(0.9, 8, 6)", ["quantile(0.9) = qbeta(0.9, 6, 8)"]),
     ("beta", "predictive(x >= 1, n = 2) = 4/5", ["predictive(x > 1, n = 2) = 4/5"]),
     ("beta", "predictive_sd(x, n = 1) = sqrt(12)/7", ["predictive_sd(x, n = 1) = sqrt(4/245)"]),
@@ -61,7 +85,11 @@ CLAIMS = [
     ("censored", "mean = 1/2", ["mean = 3/4"]),
     ("counts", "predictive(y >= 1) = 1 - (3/4)^5", ["predictive(y >= 1) = 1 - exp(-5/3)"]),
     ("counts", "predictive_interval(y, 0.9) = [0, 4]", ["predictive_interval(y, 0.9) = [0, 5]"]),
-    ("normal", f"predictive_interval(y, 0.95) = [{2 - UPPER_PREDICTIVE:.6f}, {UPPER_PREDICTIVE:.6f}]", ["predictive_interval(y, 0.95) = [-0.96, 2.96]"]),
+    (
+        "normal",
+        f"predictive_interval(y, 0.95) = [{2 - UPPER_PREDICTIVE:.6f}, {UPPER_PREDICTIVE:.6f}]",
+        ["predictive_interval(y, 0.95) = [-0.96, 2.96]"],
+    ),
     ("normal", "predictive(y = 1) = 1/sqrt(3 pi)", ["predictive(y = 1) = 1/sqrt(2 pi)"]),
     ("half", "mean = sqrt(2/pi)", ["mean = 1/sqrt(2 pi)"]),
     ("overreach", "marginal = (1 - exp(-1))/2", ["marginal = (e - exp(-1))/2"]),
@@ -69,7 +97,7 @@ CLAIMS = [
     ("summary", "mean = 3", ["variance = 1"]),
     ("whole", "P(N = 3) = 4/7", ["P(N < 3.5) = 3/7", "median = 4"]),
     ("classes", "marginal = 1/8", ["marginal = 1/48"]),
-]  # fmt: skip
+]
 
 
 @pytest.fixture(scope="module")

@@ -127,9 +127,7 @@ class Case:
         """What the estimator `method` gives at size `n`, as `.value`."""
         return self.run("verify.judge.estimation:estimate", quantity, timeout=timeout, **options)
 
-    def converge(
-        self, quantity: str | None = None, *, timeout: float | None = None, **options: object
-    ) -> Any:
+    def converge(self, quantity: str | None = None, *, timeout: float | None = None, **options: Any) -> Any:
         """Each estimator's error against n."""
         found = self.run("verify.judge.convergence:converge", quantity, timeout=timeout, **options)
         return Shown(found, "verify.report.convergence:convergence_document")
@@ -212,7 +210,7 @@ class Case:
         *arguments: object,
         on_update: Callable[[Any], object] | None = None,
         timeout: float | None = None,
-        **options: object,
+        **options: Any,
     ) -> Any:
         """Call `function(solver, *arguments, **options)`, named as "module:name", in a worker.
 

@@ -75,7 +75,7 @@ class Truth:
         looks = _CLOSER_LOOKS + (_CLOSED_FORM_LOOKS if len(formulas) == 2 else ())
         for closer in (look for look in looks if look > digits):
             look = partial(self._by_numbers, bound, closer)
-            again: Order | Unknown = within(self.solver.seconds / 10, look, order)
+            again = within(self.solver.seconds / 10, look, None) or order
             if isinstance(again, Order) and again.sign:
                 return again
             if isinstance(again, Unknown) or again.agreed_digits <= order.agreed_digits:

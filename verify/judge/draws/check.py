@@ -122,7 +122,7 @@ def _dependence(
         return as_float(solver, solver.reference(quantity, 8))
 
     medians = {variable: value(Quantity("median", subjects=(variable,))) for variable in pair}
-    both = sp.And(*(variable <= sp.nsimplify(median, rational=True) for variable, median in medians.items()))
+    both = sp.And(*(variable <= sp.Rational(repr(median)) for variable, median in medians.items()))
     expected = value(Quantity("P", subjects=(both,)))
     seen = np.logical_and(*(draws[variable.name].values <= median for variable, median in medians.items()))
     found = average(seen - expected, draws[pair[0].name].lengths)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import fdtrc, ndtr, ndtri, stdtrit
@@ -118,24 +118,15 @@ def check_uniform(
     enough = effective >= MIN_EFFECTIVE_DRAWS
     if enough:
         findings += _differences(tests, shift, width)
-    verdict = Verdict.REFUTED if findings else Verdict.CONFIRMED if enough else Verdict.UNDECIDED
-    if verdict is Verdict.UNDECIDED:
-        findings = [
-            f"only {effective:.0f} effective draws of the {MIN_EFFECTIVE_DRAWS} needed; run it for longer"
-        ]
-    visible = (tests["shift"].visible, tests["width"].visible / 2) if enough else (None, None)
-    return ParameterCheck(
-        name,
-        verdict,
-        tuple(findings),
-        u.size,
-        len(lengths),
-        effective,
-        shift,
-        width,
-        *visible,
-        tuple(gap.tolist()),
+    check = ParameterCheck(
+        name, Verdict.REFUTED, tuple(findings), u.size, len(lengths), effective, shift, width
     )
+    check = replace(check, ecdf_gap=tuple(gap.tolist()))
+    if enough:
+        check = replace(check, visible_shift=tests["shift"].visible, visible_width=tests["width"].visible / 2)
+        return check if findings else replace(check, verdict=Verdict.CONFIRMED)
+    too_few = f"only {effective:.0f} effective draws of the {MIN_EFFECTIVE_DRAWS} needed; run it for longer"
+    return check if findings else replace(check, verdict=Verdict.UNDECIDED, findings=(too_few,))
 
 
 def _differences(tests: dict[str, MeanTest], shift: float, width: float) -> list[str]:

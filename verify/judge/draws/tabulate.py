@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike
 
 from verify.estimators.compiler import compile_log_density
 from verify.judge.draws.cdf import Array, CdfTable, cubic_share
@@ -71,66 +73,46 @@ def tabulate(solver: Solver, measure: Measure) -> CdfTable:
     counted, smooth = of_kind(measure, Kind.INTEGERS), of_kind(measure, Kind.CONTINUOUS)
     if counted.pieces and smooth.pieces:
         raise UnsupportedError("a mixture of whole numbers and a density cannot be tabulated")
-    atoms = [
-        (
-            float(piece.span.low),
-            as_float(
-                solver, solver.formula(substitute(piece.density, {measure.variable: piece.span.low}), _DIGITS)
-            ),
-        )
-        for piece in of_kind(measure, Kind.POINT).pieces
-    ]
-    places, masses = (
-        (np.array(column, dtype=float) for column in zip(*atoms, strict=True)) if atoms else np.empty((2, 0))
-    )
     spread = counted if counted.pieces else smooth
-    if not spread.pieces:
-        return _checked(
-            np.array([0.0, 1.0]), np.zeros(1), np.ones((2, 1)), np.zeros(1, bool), places, masses, False
-        )
-    shape, program = landscape(spread), compile_log_density(spread, centre=peak_of(spread))
-    edges, listed = _first_edges(shape), np.empty(0)
-    if counted.pieces:
-        low, high = map(float, shape.support)
-        start = max(low, math.floor((peak_of(spread) or [low])[0]) - _LISTED // 2)
+    table = _spread_table(solver, spread) if spread.pieces else _lumps([0, 1], [0])
+    points = [(piece.span.low, piece.density) for piece in of_kind(measure, Kind.POINT).pieces]
+    at_points = (solver.formula(substitute(mass, {measure.variable: at}), _DIGITS) for at, mass in points)
+    places = np.append(table.atoms, [float(at) for at, _ in points])
+    masses = np.append(table.atom_masses, [as_float(solver, mass) for mass in at_points])
+    total = table.masses.sum() + masses.sum()
+    if not abs(total - 1) < _TOTAL_TOLERANCE:
+        raise UnsupportedError(f"floating-point numbers hold {total:.6g} of this posterior's mass, not 1")
+    atoms, index = np.unique(places[masses > 0], return_inverse=True)
+    merged = np.bincount(index, masses[masses > 0], atoms.size)
+    return replace(table, masses=table.masses / total, atoms=atoms, atom_masses=merged / total)
+
+
+def _lumps(edges: ArrayLike, masses: ArrayLike) -> CdfTable:
+    ends, shares, nothing = np.asarray(edges, dtype=float), np.asarray(masses, dtype=float), np.empty(0)
+    return CdfTable(ends, shares, np.ones((2, shares.size)), np.ones(shares.size, bool), nothing, nothing)
+
+
+def _spread_table(solver: Solver, measure: Measure) -> CdfTable:
+    """For a density, or for masses on whole numbers."""
+    shape, program = landscape(measure), compile_log_density(measure, centre=peak_of(measure))
+    edges, listed, (low, high) = _first_edges(shape), np.empty(0), map(float, shape.support)
+    whole = measure.pieces[0].span.kind is Kind.INTEGERS
+    if whole:
+        start = max(low, math.floor((peak_of(measure) or [low])[0]) - _LISTED // 2)
         listed = np.arange(start, min(high + 1, start + _LISTED))
-        places, masses = np.append(places, listed), np.append(masses, np.exp(program(listed)))
-        edges = np.unique(
-            [
-                *(np.floor(edges) + 0.5),
-                low - 0.5 if low > -math.inf else edges[0],
-                listed[0] - 0.5,
-                listed[-1] + 0.5,
-            ]
-        )
+        edges = np.unique(np.floor([*edges, edges[0] - 1, start - 1, listed[-1]]) + 0.5)
 
     def density(x: Array) -> Array:
-        if not listed.size:
-            return np.exp(program(x))
-        inside = (x >= listed[0] - 0.5) & (x <= listed[-1] + 0.5)
-        return np.where(inside, 0, np.exp(program(np.clip(x, *map(float, shape.support)))))
+        heights = np.exp(program(np.clip(x, low, high)))
+        return np.where((x >= listed[0] - 0.5) & (x <= listed[-1] + 0.5), 0, heights) if whole else heights
 
-    poles = np.array([float(pole.at) for pole in shape.poles])
     with np.errstate(all="ignore"):
-        edges, cell_masses, slopes, lumps = _refined(density, edges, poles)
+        edges, masses, slopes, lumps = _refined(density, edges, np.array([float(p.at) for p in shape.poles]))
     for cell in np.flatnonzero(lumps):
-        low, high = (sp.Rational(end) for end in edges[cell : cell + 2])
-        window = Span(low if cell > 0 else -sp.oo, high if cell < lumps.size - 1 else sp.oo)
-        cell_masses[cell] = as_float(solver, solver.solve_reference(Integral(spread, window=window), _DIGITS))
-    return _checked(edges, cell_masses, slopes, lumps, places, masses, bool(counted.pieces))
-
-
-def _checked(
-    edges: Array, masses: Array, slopes: Array, lumps: Array, places: Array, atom_masses: Array, whole: bool
-) -> CdfTable:
-    total = masses.sum() + atom_masses.sum()
-    if not abs(total - 1) < _TOTAL_TOLERANCE:
-        raise UnsupportedError(
-            f"floating-point numbers hold {total:.6g} of this posterior's mass, not all of it"
-        )
-    atoms, index = np.unique(places[atom_masses > 0], return_inverse=True)
-    merged = np.bincount(index, atom_masses[atom_masses > 0], atoms.size).astype(float)
-    return CdfTable(edges, masses / total, slopes, lumps.astype(bool), atoms, merged / total, whole)
+        start, end = map(sp.Rational, edges[cell : cell + 2])
+        window = Span(start if cell > 0 else -sp.oo, end if cell < lumps.size - 1 else sp.oo)
+        masses[cell] = as_float(solver, solver.solve_reference(Integral(measure, window=window), _DIGITS))
+    return CdfTable(edges, masses, slopes, lumps.astype(bool), listed, np.exp(program(listed)), whole)
 
 
 def _first_edges(shape: Landscape) -> Array:
@@ -189,11 +171,7 @@ def binned(solver: Solver, variable: sp.Symbol) -> CdfTable:
 
     levels = [sp.Rational(percent, 100) for percent in _BIN_LEVELS]
     cuts = {value("quantile", level): float(level) for level in levels}
-    if any(
-        piece.spans[solver.model.parameters.index(variable)].kind is not Kind.CONTINUOUS
-        for piece in solver.model.joint.pieces
-    ):
-        cuts = {cut: value("cdf", sp.nsimplify(cut, rational=True)) for cut in cuts}
-    masses = np.diff([0, *cuts.values(), 1])
-    edges, nothing = np.array([-_FARTHEST, *cuts, _FARTHEST]), np.empty(0)
-    return CdfTable(edges, masses, np.ones((2, masses.size)), np.ones(masses.size, bool), nothing, nothing)
+    index = solver.model.parameters.index(variable)
+    if any(piece.spans[index].kind is not Kind.CONTINUOUS for piece in solver.model.joint.pieces):
+        cuts = {cut: value("cdf", sp.Rational(repr(cut))) for cut in cuts}
+    return _lumps([-_FARTHEST, *cuts, _FARTHEST], np.diff([0, *cuts.values(), 1]))
