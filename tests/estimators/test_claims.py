@@ -44,6 +44,24 @@ def test_claims_about_a_parabola(claim, expected):
     assert verdict(integral(PARABOLA), claim) == expected
 
 
+def test_cancellation_within_the_formula_refutes_nothing():
+    # The integrand is 1/6 - t^2/120 + ..., but floats keep only four digits of it at the midpoint.
+    solver = integral("(t - sin(t))/t^3 for t in (0, 2*10^-6]")
+    assert verdict(solver, "midpoint(integral, n=1) = 3.33333333e-7") == "confirmed"
+    assert verdict(solver, "midpoint(integral, n=1) = 3.4e-7") == "refuted"
+
+
+@pytest.mark.parametrize("n", [20_001, 30_000, 77_777])
+def test_a_sum_that_cancels_to_zero_is_not_refuted_by_its_rounding(n):
+    assert verdict(integral("t exp(-t^2) for t in (-oo, oo)"), f"midpoint(integral, n={n}) = 0") != "refuted"
+    assert verdict(posterior("m ~ Normal(0, 1)"), f"midpoint(mean, n={n}) = 0") != "refuted"
+    assert verdict(posterior("m ~ Normal(0, 1)"), f"midpoint(mean, n={n}) = 1.0e-9") == "refuted"
+
+
+def test_a_grid_point_at_zero():
+    assert verdict(posterior("m ~ Normal(0, 1)"), "grid(mode, step=0.1, on=[-0.7, 2.3]) = 0") == "confirmed"
+
+
 def test_the_value_is_the_estimators_own():
     assert float(check_claim(integral(PARABOLA), "midpoint(integral, n=10) = 1").value) == pytest.approx(
         10.72

@@ -123,12 +123,20 @@ class Case:
         )
         return found
 
+    @property
+    def _unhurried(self) -> float:
+        """The time for work whose size the caller chose, which the default deadline must not cut short."""
+        return float("inf") if self.timeout == DEFAULT_SECONDS else self.timeout
+
     def estimate(self, quantity: str, *, timeout: float | None = None, **options: Any) -> Any:
         """What the estimator `method` gives at size `n`, as `.value`."""
-        return self.run("verify.judge.estimation:estimate", quantity, timeout=timeout, **options)
+        seconds = self._unhurried if timeout is None else timeout
+        return self.run("verify.judge.estimation:estimate", quantity, timeout=seconds, **options)
 
     def converge(self, quantity: str | None = None, *, timeout: float | None = None, **options: Any) -> Any:
         """Each estimator's error against n."""
+        if timeout is None and not {"n", "replicates"}.isdisjoint(options):
+            timeout = self._unhurried
         found = self.run("verify.judge.convergence:converge", quantity, timeout=timeout, **options)
         return Shown(found, "verify.report.convergence:convergence_document")
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -149,12 +150,13 @@ def _progress_bar() -> Iterator[Callable[[Convergence], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    bar, start = Progress(console=Console(stderr=True), transient=True), time.monotonic()
+    bar = Progress(console=Console(stderr=True), transient=True)
+    first_update = cache(time.monotonic)
     task = bar.add_task("Estimating", total=1)
 
     def update(result: Convergence) -> None:
         bar.update(task, completed=result.progress)
-        if time.monotonic() > start + _PATIENCE_SECONDS:
+        if time.monotonic() > first_update() + _PATIENCE_SECONDS:
             bar.start()
 
     try:

@@ -11,11 +11,12 @@ import numpy as np
 from mpmath import mpf
 
 from verify.estimators.goals import Quantiles, Smooth
-from verify.estimators.outcome import EPSILON, NORMAL_975, Outcome
+from verify.estimators.outcome import EPSILON, NORMAL_975, UNDERFLOW, Outcome
 from verify.estimators.plans import Job, Plan, Progress, Spread, each_task, finished
 from verify.estimators.program import Array
 from verify.estimators.sample import Sample
 from verify.estimators.tally import Tally, tally
+from verify.estimators.target import Target
 
 Planner = Callable[[Job], Plan]
 
@@ -29,20 +30,19 @@ def integrate(planner: Planner, job: Job) -> Progress[Outcome]:
         plan = planner(job)
     sums = yield from tally(job, plan)
     with np.errstate(all="ignore"):
-        return _smooth(goal, sums, plan)
+        return _smooth(job.target, goal, sums, plan)
 
 
 def unit_of(scale: mpf, shift: float) -> mpf:
     return scale * mpmath.exp(shift) if math.isfinite(shift) else scale
 
 
-def _smooth(goal: Smooth, tallied: Tally, plan: Plan) -> Outcome:
+def _smooth(target: Target, goal: Smooth, tallied: Tally, plan: Plan) -> Outcome:
     """The standard error is by the delta method."""
     unit = unit_of(plan.unit, tallied.shift)
     factor, gradient = goal.factor(unit), goal.gradient(tallied.sums, unit)
     value = factor * float(goal.values(tallied.sums, unit))
-    # A signed sum may cancel to nothing, and then only a nudged run shows its rounding.
-    sizes = np.abs(tallied.sums)
+    sizes = target.sizes(tallied.sums, unit) + UNDERFLOW / EPSILON * abs(tallied.sums[0])
     rounding = EPSILON * (abs(value) + abs(factor) * float(np.nan_to_num(np.abs(gradient) @ sizes)))
     covariance = tallied.covariance
     if covariance is None or not np.isfinite(variance := gradient @ covariance @ gradient):
@@ -64,7 +64,9 @@ def _quantiles(planner: Planner, job: Job, goal: Quantiles) -> Progress[Outcome]
         return float(points[index]) if index < len(points) else math.nan
 
     values = [quantile(level) for level in goal.levels]
-    outcome = Outcome(tuple(map(mpf, values)), rounding=EPSILON * mpf(max(map(abs, values))))
+    outcome = Outcome(
+        tuple(map(mpf, values)), rounding=EPSILON * mpf(max(job.target.density.extent, *map(abs, values)))
+    )
     if plan.spread is Spread.NONE:
         return outcome
     # Woodruff's interval: that for the cdf at the quantile, carried back through the quantile function.
@@ -116,7 +118,7 @@ def _error_of_cdf(planner: Planner, job: Job, goal: Quantiles, value: float) -> 
         tallied = finished(
             tally(again, plan, lambda sample: replace(sample, weights=[sample.weights[0] <= value]))
         )
-        outcome = _smooth(goal.cdf, tallied, plan)
+        outcome = _smooth(job.target, goal.cdf, tallied, plan)
     return (
         (float(outcome.standard_errors[0]), outcome.degrees_of_freedom)
         if outcome.standard_errors

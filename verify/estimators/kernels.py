@@ -144,6 +144,8 @@ REWRITES: dict[type, Callable[..., sp.Expr]] = {
 # 1 - f(z), in a form that keeps its digits where f(z) is near 1.
 COMPLEMENTS: dict[type, Callable[[sp.Expr], sp.Expr]] = {
     sp.exp: lambda z: -Expm1(z),
+    sp.cos: lambda z: 2 * sp.sin(z / 2) ** 2,
+    sp.cosh: lambda z: -2 * sp.sinh(z / 2) ** 2,
     sp.erf: sp.erfc,
     InvLogit: lambda z: InvLogit(-z),
     Phi: lambda z: Phi(-z),

@@ -9,6 +9,8 @@ from mpmath import mpf
 
 NORMAL_975 = 1.959963984540054
 EPSILON = 2.0**-52
+# A share of the mass below this is lost to floats.
+UNDERFLOW = 1e-295
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from verify.estimators import samplers
 from verify.estimators.goals import Smooth, Total
 from verify.estimators.integration import unit_of
 from verify.estimators.methods import Law, Method
+from verify.estimators.outcome import UNDERFLOW
 from verify.estimators.plans import Job, finished
 from verify.estimators.program import BLOCK, Array
 from verify.estimators.rules import TanhSinh
@@ -166,7 +167,8 @@ def _from_moments(moments: _Moments, n: int, *, linear: bool, weights: int) -> R
     centre, sd, skewness, kurtosis = moments.centre, moments.sd, moments.skewness, moments.kurtosis
     if sd <= (rounding := _ROUNDING * abs(centre)):
         ends = (centre - 4 * rounding, centre + 4 * rounding)
-        return Range(ends, ends, "every draw gives the same value")
+        lost = 0 if linear else UNDERFLOW
+        return Range(ends, (ends[0] - lost, ends[1] + lost), "every draw gives the same value")
     # How far the estimated mass strays, as a share of itself, bounds the curvature of a ratio.
     curvature = 0.0 if linear else max(float(moments.mass_sd / abs(moments.mass)), n**-0.5)
     if not moments.near_normal or curvature > _NEAR_NORMAL / 2:

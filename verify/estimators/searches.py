@@ -43,12 +43,12 @@ class _Leaders:
     def __add__(self, other: _Leaders) -> _Leaders:
         return self.among(np.concatenate([self.columns, other.columns], axis=1))
 
-    def outcome(self) -> Outcome:
+    def outcome(self, extent: float) -> Outcome:
         if np.max(self.columns[0], initial=-math.inf) == -math.inf:
             return Outcome((mpmath.nan,) * (len(self.columns) - 1))
         first = self.columns[1:, self.columns[0].argmax()]
         best, *ties = dict.fromkeys(tuple(map(mpf, point)) for point in [first, *self.columns[1:].T])
-        return Outcome(best, rounding=EPSILON * max(map(abs, best)), ties=tuple(ties))
+        return Outcome(best, rounding=EPSILON * mpf(max(extent, *map(abs, best))), ties=tuple(ties))
 
 
 def _tying(best: float) -> float:
@@ -74,7 +74,7 @@ def _highest(job: Job, tasks: int, blocks: Callable[[int], Iterable[Block]]) -> 
     ):
         leaders += found
         yield (done + 1) / tasks
-    return leaders.outcome()
+    return leaders.outcome(job.target.density.extent)
 
 
 def grid_search(job: Job) -> Progress[Outcome]:
@@ -106,4 +106,6 @@ def golden_section(job: Job) -> Progress[Outcome]:
         _, places = _heights(job, [np.clip((low + high) / 2 + blur, 0, 1)])
     yield 1.0
     best, *ties = ((mpf(place),) for place in dict.fromkeys(places))
-    return Outcome(best, rounding=EPSILON * abs(best[0]), ties=tuple(ties))
+    return Outcome(
+        best, rounding=EPSILON * mpf(max(job.target.density.extent, abs(best[0]))), ties=tuple(ties)
+    )

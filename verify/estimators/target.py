@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import mpmath
 import numpy as np
 import sympy as sp
 
 from verify.estimators.compiler import compile_formula, density_formula
+from verify.estimators.constants import to_float
 from verify.estimators.fit import FittedT, ThroughFit, fit
 from verify.estimators.goals import Goal, Quantiles
 from verify.estimators.integrand import Integrand
@@ -21,6 +23,7 @@ from verify.model.measure import Measure
 
 # A mean this many sds from zero costs its variance three digits.
 _FAR = 30
+_PILOT_POINTS = 256
 # A density whose sd is below this share of the range of u needs many points before any rate shows.
 NARROW = 0.004
 # The array operations that a simple density takes, and that a ratio of gamma functions is worth.
@@ -49,6 +52,12 @@ class Density:
     def cost(self) -> int:
         """Roughly how many times a simple formula's time each point takes."""
         return 1 + _operations(self.formula) // _SIMPLE_OPERATIONS
+
+    @cached_property
+    def extent(self) -> float:
+        """The size of the numbers that a map adds up to make a point, and so of that point's rounding."""
+        ends = [end for axis in self.axes for end in (axis.low, axis.high) if end.is_number]
+        return max((abs(to_float(end)) if end.is_finite else 1.0 for end in ends), default=1.0)
 
     @cached_property
     def free(self) -> Integrand:
@@ -117,6 +126,24 @@ class Target:
     @cached_property
     def through_fit(self) -> ThroughFit:
         return ThroughFit(self.in_z, self.density.fitted)
+
+    @cached_property
+    def _pilot(self) -> tuple[mpmath.mpf, Array]:
+        """Roughly, the integral of the density's size, and the mean size of 1 and of each weight."""
+        uniforms = np.random.default_rng(0).random((self.dimension, _PILOT_POINTS))
+        with np.errstate(all="ignore"):
+            sample = self.through_fit.sample(list(uniforms))
+            sizes = np.abs(sample.terms()[0]).mean(axis=1)
+            return self.in_z.scale * mpmath.exp(sample.shift) * sizes[0], np.nan_to_num(
+                sizes / sizes[0], posinf=0
+            )
+
+    def sizes(self, sums: Array, unit: mpmath.mpf) -> Array:
+        """About what the sums would be if none of their terms cancelled."""
+        mass, means = self._pilot
+        return np.asarray(
+            np.maximum(np.abs(sums), means * (float(mass / unit) if self.density.signed else sums[0]))
+        )
 
     @cached_property
     def in_u(self) -> Integrand | ThroughFit:

@@ -14,7 +14,7 @@ from verify.estimators.smoothness import smoothness
 from verify.estimators.target import NARROW, Target
 from verify.estimators.theory import predict
 from verify.judge.runs import jobs, wording
-from verify.judge.runs.results import Convergence, Row, Series
+from verify.judge.runs.results import Convergence, Row
 from verify.judge.runs.rows import TrueValue, as_reals, row_of
 from verify.judge.runs.targets import reference_digits, target_for
 from verify.judge.solver import Solver
@@ -30,6 +30,7 @@ _FOR_ONE = ("midpoint", "trapezoid", "simpson", "gauss_legendre", "monte_carlo",
 _FOR_SEVERAL = ("midpoint", "gauss_legendre", "monte_carlo", "sobol", "importance")
 # The points that a default row may take, over all its replicates: a tenth of a second or so.
 _ROW_POINTS = 10**7
+# A point that must be sorted costs about this many that are only summed.
 _SORTING_COST = 4
 _UPDATE_SECONDS = 0.1
 _THEORY_SECONDS = 1.0
@@ -64,10 +65,8 @@ def converge(
     threads: int | None = None,
 ) -> Iterator[Convergence]:
     """Yields the table as it grows. `method` and `n` take one value, several, or text such as "10,50,1e3"."""
-    names, sizes = (
-        [str(name).lower() for name in _listed(method)],
-        sorted({jobs.read_size(size) for size in _listed(n)}),
-    )
+    names = [str(name).lower() for name in _listed(method)]
+    sizes = sorted({jobs.read_size(size) for size in _listed(n)})
     if len(sizes) > MAX_SIZES:
         raise CaseError(f"give at most {MAX_SIZES} values of n")
     if replicates is not None and not (isinstance(replicates, int) and 1 <= replicates <= MAX_REPLICATES):
@@ -171,7 +170,7 @@ def _table(
             rows.append(
                 row_of(method, job.n, outcomes, sum(seconds) / replicates, truth, rows[-1] if rows else None)
             )
-            series: Series = wording.series_of(method, rows, prediction, job.proposal)
+            series = wording.series_of(method, rows, prediction, job.proposal)
             done += job.n * replicates
             yield (table := replace(table, series=(*earlier, series), progress=done / total))
 
@@ -191,9 +190,8 @@ def _heading(solver: Solver, run: EstimatorRun, target: Target) -> tuple[Converg
             f"No errors can be given: {getattr(evidence, 'reason', 'the true value is not finite')}."
         )
     maps, integrand = wording.maps_and_integrand(target)
-    return Convergence(
-        run.target.text, as_reals(truth.first) if truth else None, text, maps, integrand, tuple(notes)
-    ), truth
+    value = as_reals(truth.first) if truth else None
+    return Convergence(run.target.text, value, text, maps, integrand, tuple(notes)), truth
 
 
 def _replicated(

@@ -15,7 +15,8 @@ from verify.judge.runs.results import Convergence, RulePicture, Series
 from verify.language.errors import CaseError
 from verify.report.plots.canvas import COLOURS, GREY, image, literal
 
-_MARKERS = "osD^v<>"
+# Where two methods have the same errors, the corners of one marker still show behind the other.
+_MARKERS = "s^oDv"
 # A reference slope is drawn this many decades above its method's last point, to stay clear of it.
 _SLOPE_OFFSET = 0.35
 # Beside a pole, the view stops at this multiple of the height that most of the curve stays under.
@@ -39,7 +40,7 @@ def _points(series: Series) -> list[tuple[float, float, bool]]:
 def _draw_errors(result: Convergence, figure: Figure) -> None:
     axes = figure.add_subplot()
     for index, series in enumerate(result.series):
-        _draw_series(axes, series, COLOURS[index % len(COLOURS)], _MARKERS[index // 2 % len(_MARKERS)])
+        _draw_series(axes, series, COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)])
     axes.plot([], [], ":", color=GREY, label="slope by theory")
     if any(at_floor for series in result.series for _, _, at_floor in _points(series)):
         axes.plot([], [], "o", color=GREY, markerfacecolor="white", label="round-off only")
@@ -59,9 +60,9 @@ def _draw_series(axes: Axes, series: Series, colour: str, marker: str) -> None:
     x, y, at_floor = map(np.array, zip(*points, strict=True))
     label = series.method + ("" if series.fitted_order is None else f" (order {series.fitted_order:.2f})")
     axes.plot(
-        x, y, "--" if series.stochastic else "-", marker=marker, markersize=5, color=colour, label=label
+        x, y, "--" if series.stochastic else "-", marker=marker, markersize=6, color=colour, label=label
     )
-    axes.plot(x[at_floor], y[at_floor], marker, markersize=5, color=colour, markerfacecolor="white")
+    axes.plot(x[at_floor], y[at_floor], marker, markersize=6, color=colour, markerfacecolor="white")
     x, y = x[~at_floor][-3:], y[~at_floor][-3:]
     if series.predicted_order is not None and len(x) > 1:
         axes.plot(

@@ -17,6 +17,8 @@ from verify.model.statements import Answer, Claim, Coordinates, Intervals, Numbe
 
 # Claimed numbers and true constants are worked out to this many digits.
 DIGITS = 45
+# A last digit this many times the error is one that the arithmetic can speak of.
+_RESOLVED = 1000
 _LEAST_SHOWN, _MOST_SHOWN = 8, 16
 
 Ends = tuple[mpf, mpf]
@@ -46,8 +48,8 @@ class Asserted:
         beyond = mpmath.fsub(gap if gap > 0 else mpmath.fneg(gap, exact=True), self.margin, dps=DIGITS)
         if beyond > error:
             return None if self.relation == "≈" and not self.margin else False
-        hair = error <= 1e-12 * abs(value) or not value
-        return True if beyond <= -error or (picked and hair and not 0 < self.margin < 1000 * error) else None
+        is_resolved = not 0 < self.margin < _RESOLVED * error
+        return True if beyond <= -error or (picked and is_resolved) else None
 
     def of_range(self, inner: Ends | None, outer: Ends | None) -> bool | None:
         """An equality holds if it meets the range of results, and an inequality if all of them obey it."""

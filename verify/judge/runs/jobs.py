@@ -138,6 +138,15 @@ def window_of(solver: Solver, run: EstimatorRun) -> Window:
     return run.on and (solver.model.bind(run.on[0]), solver.model.bind(run.on[1]))
 
 
+def stepped_window(solver: Solver, run: EstimatorRun) -> Window:
+    """The range that the run covers, which its step may cut short."""
+    on = window_of(solver, run)
+    if run.step is None:
+        return on
+    target = target_for(solver, run.target, on, run.exact_marginal)
+    return _stepped(method_for(run.method, target), target, solver.model.bind(run.step), on)[0]
+
+
 def counts_for(method: Method, target: Target, n: int) -> tuple[int, ...]:
     """The intervals along each axis of the grid whose cells come nearest to n; for draws, just n."""
     if not method.on_grid or target.dimension == 1 or not 0 < n <= method.limit(target):

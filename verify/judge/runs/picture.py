@@ -10,7 +10,6 @@ import numpy as np
 
 from verify.estimators import rules
 from verify.estimators.constants import to_float
-from verify.estimators.goals import Moments
 from verify.estimators.maps import LINEAR
 from verify.estimators.plans import Job
 from verify.estimators.program import Array
@@ -42,7 +41,10 @@ def rule_picture(
     start, length, across, name = 0.0, 1.0, "u", "h(u)"
     if axis.map is LINEAR:
         start, length = to_float(axis.low), to_float(axis.high - axis.low)
-        across, name = axis.variable.name, "integrand"
+        across, name = (
+            axis.variable.name,
+            "integrand" if solver.problem.integral else "density, not normalised",
+        )
 
     def points(u: Array, y: Array) -> tuple[tuple[float, float], ...]:
         return tuple(zip((start + length * u).tolist(), (y / length).tolist(), strict=True))
@@ -54,11 +56,10 @@ def rule_picture(
 
 
 def _heights(job: Job, u: Array) -> tuple[Array, int]:
-    """The integrand, times the weight if there is just one, over the power of ten that is also returned."""
+    """The integrand, over the power of ten that is also returned."""
     with np.errstate(all="ignore"):
         sample = job.target.in_u.sample([u])
-        weighted = isinstance(job.target.goal, Moments) and len(sample.weights) == 1
-        mass = np.where(sample.mass == 0, 0, sample.mass * sample.weights[0]) if weighted else sample.mass
+        mass = sample.mass
     unit = job.target.in_u.scale * mpmath.exp(sample.shift)
     top = unit * float(np.max(np.abs(mass), where=np.isfinite(mass), initial=0))
     power = int(mpmath.floor(mpmath.log10(top))) if top and not 1e-3 < top < 1e5 else 0
@@ -75,6 +76,8 @@ def _outlines(
         t = np.linspace(-1, 1, _ARC_POINTS)
         for i in range(1, len(nodes), 2):
             left, middle, right = heights[i - 1 : i + 2].tolist()
+            if not np.isfinite([left, middle, right]).all():
+                continue
             arc = middle + t * (right - left) / 2 + t**2 * (left - 2 * middle + right) / 2
             yield nodes[i] + t * (nodes[i + 1] - nodes[i]), arc
     else:

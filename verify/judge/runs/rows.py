@@ -9,7 +9,7 @@ from decimal import Decimal
 import mpmath
 from mpmath import mpf
 
-from verify.estimators.methods import Method
+from verify.estimators.methods import Law, Method
 from verify.estimators.outcome import Outcome
 from verify.estimators.searches import FLAT_TOP
 from verify.judge.numbers import as_ball, as_mpf
@@ -113,7 +113,7 @@ def row_of(
         last is not None and typical < _STALLED * truth.size and 2 * typical > mpf(str(last.typical_error))
     )
     row = replace(row, at_floor=bool(typical <= floor or (stalled and not method.stochastic)))
-    if last is None or last.at_floor or row.at_floor:
+    if last is None or last.at_floor or row.at_floor or method.law is Law.BRACKET:
         return row
     rate = fit_rate([last.n, n], [last.typical_error, row.typical_error])
     return replace(row, order=rate.order if rate else None)

@@ -104,7 +104,7 @@ def notes(target: Target, truncated: bool) -> Iterator[str]:
             yield "Each estimate is divided by the true integral of h, as marginal=exact asks."
         else:
             yield "h is not normalised: each estimate is divided by the same method's integral of h."
-    if truncated:
+    if truncated and not isinstance(goal, Mode):
         yield "Errors are from the value over the whole range, so they cannot fall below what --on cuts off."
     if target.fitted_map:
         yield "The map is fitted to the density: each t is the quantile at u of Student's t with 2 df."
@@ -156,7 +156,9 @@ def _remarks(method: Method, rows: Sequence[Row], rate: Rate | None, prediction:
         elif rate.order < prediction.order * (1 - share) - 0.05:
             yield "The error falls more slowly here: that rate sets in only once n resolves the integrand."
     if any(row.at_floor for row in rows) and not prediction.words.startswith("exact"):
-        if method.finds_modes:
+        if method.finds_modes and rows[0].at_floor:
+            yield "Here the mode is itself one of the points."
+        elif method.finds_modes:
             yield "The floor is not fitted: within 1e-8 of a smooth peak, heights are equal in floats."
         else:
             yield "At the floor only round-off is left, and that is not fitted."
