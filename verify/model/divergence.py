@@ -13,7 +13,7 @@ from verify.model.numeric.nodes import Unevaluable
 from verify.model.numeric.polynomials import coefficients
 from verify.model.regions import restricted
 from verify.model.shape.growth import Growth, growth
-from verify.model.shape.stretch import End, atoms, layers, stretches, value_at
+from verify.model.shape.stretch import End, atoms, layers, order, stretches, value_at
 from verify.model.shape.waves import harmonics
 from verify.model.shape.wording import approach, likeness, location
 from verify.model.tasks import Integral
@@ -64,11 +64,30 @@ def _combined(findings: list[Finding], *, keeps_sign: bool) -> Finding:
 
 
 def _at_points(measure: Measure, weight: sp.Expr) -> list[Finding]:
-    return [
-        Diverges(0, f"it is undefined at {location(measure.variable, at)}, which has positive probability")
-        for at, mass in atoms(measure)
-        if value_at(weight, measure.variable, at).has(sp.zoo, sp.nan, sp.oo, -sp.oo) and constant(mass)
-    ]
+    """Where a weight is infinite at a point with mass, the sign is that of its limit from within the support."""
+    x, points = measure.variable, dict(atoms(measure))
+    if split_weight(sp.S.One, weight, x)[0] == 1:
+        return []
+    for layer in layers(measure, Kind.INTEGERS):
+        parts = stretches(envelope(weight, x), x, layer.span.low - 1, layer.span.high + 1)
+        for at in {end.at for part in parts for end in part.ends[1:] if end.at.is_Integer}:
+            if order(at, layer.span.high) <= 0:
+                points[at] = points.get(at, 0) + value_at(layer.density, x, at)
+    findings: list[Finding] = []
+    for at, mass in points.items():
+        if value_at(weight, x, at).has(sp.zoo, sp.nan, sp.oo, -sp.oo) and constant(mass):
+            spans = [piece.span for piece in measure.pieces]
+            sides = [-1] * any(order(s.low, at) < 0 for s in spans) + [1] * any(
+                order(at, s.high) < 0 for s in spans
+            )
+            limits = [growth(weight, x, at, side) for side in sides or [1]]
+            signs = {limit.sign for limit in limits}
+            if any(limit.trend <= 0 for limit in limits) or None in signs:
+                findings.append(Unknown(f"the formula has no value at {location(x, at)}"))
+            else:
+                reason = f"the formula is infinite at {location(x, at)}, which has positive probability"
+                findings.append(Diverges((signs.pop() or 0) if len(signs) == 1 else 0, reason))
+    return findings
 
 
 def _of_integral(layer: Piece, task: Integral) -> list[Finding]:
@@ -86,7 +105,7 @@ def _of_sum(layer: Piece, task: Integral) -> list[Finding]:
     findings: list[Finding] = []
     for at, side in ((span.low, 1), (span.high, -1)):
         if at.is_infinite:
-            end = End(_without_alternation(term), variable, at, side, is_smooth=False)
+            end = End(envelope(term, variable), variable, at, side, is_smooth=False)
             finding = _at_end(end, sp.S.One, "sum", conditional=False)
             if isinstance(finding, Diverges) and (
                 end.formula != term or (end.growth and end.growth.oscillates)
@@ -96,11 +115,12 @@ def _of_sum(layer: Piece, task: Integral) -> list[Finding]:
     return findings
 
 
-def _without_alternation(term: sp.Expr) -> sp.Expr:
-    """(-2)^k has the size of 2^k."""
-    return term.replace(
-        lambda e: e.is_Pow and e.base.is_number and e.base.is_negative, lambda e: (-e.base) ** e.exp
-    )
+def envelope(term: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """A formula for the size of the terms of a sum that is real between the integers: 2^k for (-2)^k."""
+    powers = [
+        p for p in term.atoms(sp.Pow) if p.base.is_number and p.base.is_negative and p.exp.has(variable)
+    ]
+    return term.xreplace({p: (-p.base) ** p.exp for p in powers})
 
 
 def _at_end(end: End, weight: sp.Expr, noun: str, *, conditional: bool) -> Finding:

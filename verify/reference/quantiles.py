@@ -23,6 +23,7 @@ Bracket = Callable[[mpf, mpf], tuple[mpf, mpf]]
 
 # Masses are counted from above where less than this lies above, so that a small tail keeps its digits.
 _UPPER_TAIL = 0.01
+_FAR = 2**12
 
 
 def quantile(measure: Measure, level: sp.Expr, total: Amount, accuracy: int) -> Estimate | Unknown:
@@ -77,18 +78,25 @@ def _among_integers(
         (p.density, *sorted((side * bound(p.span.low), side * bound(p.span.high)))) for p in pieces[::side]
     ]
 
-    @cache
-    def passed(j: Bound) -> Amount:
-        parts = [(e, sorted((side * a, side * min(b, j)))) for e, a, b in ranges if a <= j]
-        return added(sum_between(e, variable, low, high, accuracy) for e, (low, high) in parts)
-
-    peaks = (
-        [peak for part in stretches_of(pieces, variable) for peak in part.peaks]
-        if passed(mpmath.inf).value
-        else []
-    )
+    peaks = [peak for part in stretches_of(pieces, variable) for peak in part.peaks]
     top = max(peaks, key=lambda peak: abs(peak.height) * peak.width, default=None)
     start, step = (int(side * top.place), int(top.width) + 1) if top else (0, 1)
+    far = _FAR * (abs(start) + step)
+
+    def between(first: Bound, last: Bound) -> Amount:
+        parts = [
+            (e, side * max(a, first), side * min(b, last)) for e, a, b in ranges if a <= last and first <= b
+        ]
+        return added(sum_between(e, variable, min(a, b), max(a, b), accuracy) for e, a, b in parts)
+
+    @cache
+    def passed(j: Bound) -> Amount:
+        if not far < j < mpmath.inf or ranges[-1][2] < mpmath.inf:
+            return between(mpmath.ninf, j)
+        # An endless tail is summed far more quickly than a range of many decades.
+        whole, beyond = passed(mpmath.inf), between(j + 1, mpmath.inf)
+        return Amount(whole.value - beyond.value, whole.error + beyond.error, whole.size)
+
     found = []
     for leaning in (-1, 1):
 

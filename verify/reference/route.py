@@ -31,6 +31,7 @@ _MARGIN_BITS = 3
 # Sums and places are carried with this many bits more than the nodes.
 _CARRY_BITS = 96
 _MAX_ATTEMPTS = 4
+_ORDINARY_LEVEL = 8
 
 
 class ReferenceRoute:
@@ -47,9 +48,17 @@ class ReferenceRoute:
             return Unknown("the reference needs a value for every name")
         obstacle = None if isinstance(task, Modes) else _obstacle(task)
         try:
-            return obstacle or _sharpened(partial(_attempt, task), math.ceil(digits * math.log2(10)))
+            return obstacle or _sharpened(partial(_attempt, task), _bits_wanted(task, digits))
         except Unevaluable as error:
             return Unknown(f"the reference was stopped by {error}")
+
+
+def _bits_wanted(task: Task, digits: int) -> int:
+    """The mass of a very small or very large region says little about its ends."""
+    lost = (
+        -mpmath.mag(constant(task.level * (1 - task.level))) - _ORDINARY_LEVEL if isinstance(task, Hpd) else 0
+    )
+    return int(math.ceil(digits * math.log2(10)) + 2 * max(0, lost))
 
 
 def _obstacle(task: Integral | Quantile | Hpd) -> Diverges | Unknown | None:

@@ -6,7 +6,6 @@ varying terms is an integral plus a correction at each end.
 
 from __future__ import annotations
 
-from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 
@@ -14,6 +13,7 @@ import mpmath
 import sympy as sp
 from mpmath import ldexp, libmp, mpf
 
+from verify.model.divergence import envelope
 from verify.model.numeric.chebyshev import fixed
 from verify.model.numeric.formula import compiled, wrap
 from verify.model.numeric.nodes import Raw, Unevaluable
@@ -25,19 +25,16 @@ from verify.reference.integrals import integral_between
 # A range this short is added up without a look at its shape.
 SHORT = 600
 MAX_TERMS = 300_000
-_MAX_ORDER = 160
 
 Bound = int | mpf
 
 
 @lru_cache(maxsize=8)
-def _gregory_coefficients(count: int) -> list[Fraction]:
-    """Those of x/log(1 + x), from the first power on."""
-    found = [Fraction(1)]
+def _gregory_coefficients(count: int, scale: int) -> list[int]:
+    """Those of x/log(1 + x), from the first power on, as multiples of 2^-scale."""
+    found = [1 << scale]
     for n in range(1, count + 1):
-        found.append(
-            sum((found[n - k] * Fraction((-1) ** (k + 1), k + 1) for k in range(1, n + 1)), Fraction(0))
-        )
+        found.append(sum(found[n - k] // (k + 1 if k % 2 else -k - 1) for k in range(1, n + 1)))
     return found[1:]
 
 
@@ -58,7 +55,7 @@ class Terms:
 
     def __init__(self, e: sp.Expr, variable: sp.Symbol, bits: int) -> None:
         self.expression, self.variable, self.bits = e, variable, bits
-        self.order = min(bits // 3, _MAX_ORDER)
+        self.order = bits // 3
         self._node = compiled(e, variable).raw
         self._known: dict[int, Raw] = {}
 
@@ -83,8 +80,8 @@ class Terms:
         scale = self.bits + self.order + 8
         differences, exponent = fixed([self.raw(k + side * j) for j in range(self.order)], scale)
         parts = []
-        for c in _gregory_coefficients(self.order):
-            parts.append(differences[0] * c.numerator // c.denominator)
+        for c in _gregory_coefficients(self.order, scale + 32):
+            parts.append(differences[0] * c >> scale + 32)
             differences = [b - a for a, b in pairwise(differences)]
         error = 16 * sum(map(abs, parts[-3:])) + (1 << self.order + 8)
         return Amount(
@@ -101,12 +98,6 @@ def is_smooth(e: sp.Expr, variable: sp.Symbol) -> bool:
         not any(part.has(variable) for part in e.atoms(*WAVES, sp.floor, sp.ceiling))
         and envelope(e, variable) == e
     )
-
-
-def envelope(e: sp.Expr, variable: sp.Symbol) -> sp.Expr:
-    """(-2)^k has the size of 2^k."""
-    powers = [p for p in e.atoms(sp.Pow) if p.base.is_number and p.base.is_negative and p.exp.has(variable)]
-    return e.xreplace({p: (-p.base) ** p.exp for p in powers})
 
 
 def sum_between(e: sp.Expr, variable: sp.Symbol, low: Bound, high: Bound, accuracy: int) -> Amount:

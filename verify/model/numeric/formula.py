@@ -63,7 +63,6 @@ _TAME: dict[type, tuple[Callable[..., mpf], int]] = {
     sp.erf: (mpmath.erf, 0),
     sp.sinh: (mpmath.sinh, 1),
     sp.cosh: (mpmath.cosh, 1),
-    InvLogit: (special.inverse_logit, 1),
     sp.erfc: (special.erfc, 2),
     Phi: (special.normal_cdf, 2),
 }
@@ -254,6 +253,9 @@ class Compiler:
             return self._log(e.args[0])
         if kind in (sp.sin, sp.cos):
             return nodes.wave(libmp.mpf_sin if kind is sp.sin else libmp.mpf_cos, self.node(e.args[0]))
+        if kind is InvLogit:
+            one = self.node(sp.S.One)
+            return nodes.quotient(one, nodes.add([one, nodes.exp(self.node(-e.args[0]))]))
         if kind in QUOTIENTS:
             return nodes.quotient(*self._all(QUOTIENTS[kind](e.args[0])))
         if (product := written_as_product(e)) is not None:

@@ -65,15 +65,28 @@ class _Fit:
         return value if value[1] and nodes.magnitude(value) - self.error >= bits else None
 
 
+def _terms(template: sp.Expr) -> list[sp.Expr]:
+    """With the logarithm of a product taken apart. Signs are dropped, as they multiply to 1."""
+    if template.is_Add:
+        return [term for part in template.args for term in _terms(part)]
+    if template.func is not sp.log:
+        return [template]
+    terms = []
+    for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(template.args[0])):
+        size = sp.log(sp.Abs(base, evaluate=False), evaluate=False)
+        terms += _terms(exponent) if base == sp.E else [exponent * size]
+    return terms
+
+
 class Summation:
     """One RowSum as a function of the variable."""
 
     def __init__(self, whole: RowSum, variable: sp.Symbol | None) -> None:
-        self.template, self.rows = whole.args
+        self.terms, self.rows = _terms(whole.args[0]), whole.args[1]
         self._compiler = RowCompiler(variable, self.rows)
         self._fits: dict[tuple[Raw, Raw, int], _Fit | None] = {}
         self._rough: dict[float, Raw] = {}
-        self._exact = nodes.add([self._total(term) for term in sp.Add.make_args(self.template)])
+        self._exact = nodes.add([self._total(term) for term in self.terms])
 
     def __call__(self, x: Raw, bits: int) -> Raw:
         for fit in filter(None, self._fits.values()):
@@ -83,8 +96,12 @@ class Summation:
 
     def _total(self, term: sp.Expr) -> Node:
         scale, varying = term.as_independent(*self.rows.names, as_Add=False)
-        node = self._logarithms(varying.args[0]) if varying.func is sp.log else self._plain(varying)
-        return nodes.multiply([self._compiler.shared.node(scale), node])
+        is_logarithm = varying.func is sp.log and varying.args[0].func is sp.Abs
+        node = self._log_of_product(varying.args[0].args[0]) if is_logarithm else self._plain(varying)
+        is_fixed = self._compiler.variable not in varying.free_symbols
+        return nodes.multiply(
+            [self._compiler.shared.node(scale), nodes.remembered(node) if is_fixed else node]
+        )
 
     def _plain(self, e: sp.Expr) -> Node:
         numbers, counts = self._compiler.numbers(e), [libmp.from_int(count) for count in self.rows.counts]
@@ -98,24 +115,8 @@ class Summation:
 
         return nodes.add([part(0), part(1)])
 
-    def _logarithms(self, e: sp.Expr) -> Node:
-        """The sum of log(e), with one logarithm for each factor of e rather than one for each row."""
-        parts = []
-        for factor in sp.Mul.make_args(e):
-            base, exponent = factor.as_base_exp()
-            if base == sp.E:
-                parts += [self._total(term) for term in sp.Add.make_args(exponent)]
-            elif exponent.free_symbols & set(self.rows.names):
-                parts.append(self._plain(sp.log(factor, evaluate=False)))
-            else:
-                node = nodes.multiply([self._compiler.shared.node(exponent), self._log_of_product(base)])
-                parts.append(
-                    node if self._compiler.variable in factor.free_symbols else nodes.remembered(node)
-                )
-        return nodes.add(parts)
-
     def _log_of_product(self, e: sp.Expr) -> Node:
-        """Signs are dropped, since the factors of a density multiply to something positive."""
+        """The sum of log|e|, with one logarithm rather than one for each row."""
         numbers, guard = self._compiler.numbers(e), sum(self.rows.counts).bit_length() + 2
 
         def product(x: Raw, bits: int) -> Raw:
@@ -132,7 +133,7 @@ class Summation:
 
     @cached_property
     def _floats(self) -> Floats | None:
-        return self._compiler.floats(self.template)
+        return self._compiler.floats(sp.Add(*self.terms))
 
     def roughly(self, x: Raw, bits: int) -> Raw:
         """In floats where they reach, whatever the bits asked."""

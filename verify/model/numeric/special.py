@@ -12,10 +12,6 @@ from mpmath import mpf
 _MAX_TERMS = 200_000
 
 
-def inverse_logit(z: mpf) -> mpf:
-    return 1 / (1 + mpmath.exp(-z))
-
-
 def erfc(z: mpf) -> mpf:
     # mpmath's own converts a large argument to a float.
     return mpmath.erfc(z) if z < 10**6 else gamma_tail(z * z, mpf(0.5))

@@ -13,8 +13,8 @@ from verify.language import held
 from verify.language.functions import Indicator
 from verify.language.lists import ListName
 from verify.model.data import Rows, RowSum
-from verify.model.numeric.formula import compiled, constant, holds, sign
-from verify.model.numeric.rows import row_signs, rows_at
+from verify.model.numeric.formula import compiled, constant, holds, sign, wrap
+from verify.model.numeric.rows import row_signs, row_values, rows_at
 from verify.model.shape.limits import AT_LIMITS, EVERYWHERE_SMOOTH, Bounded, simpler
 from verify.model.shape.series import DEPTH, ONE, SCALES, Algebra, Monomial, Series, Unsure, constant_series
 from verify.model.shape.waves import wave_bounds
@@ -70,6 +70,25 @@ _NOTHING = Growth(Monomial(large=((Monomial(large=((SCALES[0], sp.Integer(10**9)
 def growth(expression: sp.Expr, variable: sp.Symbol, at: sp.Expr, side: int) -> Growth:
     """`side` is 1 if the range lies above `at`, and -1 if below. Raises `Unsure`."""
     expansion = _expansion(variable, at, side)
+    try:
+        return _leading_term(expression, expansion)
+    except Unsure:
+        return _leading_exponent(expression, expansion)
+
+
+def _leading_exponent(expression: sp.Expr, expansion: Expansion) -> Growth:
+    """Where an exponent outgrows every logarithm, its own leading term settles all that is asked."""
+    exponentials, others = sp.sift(sp.Mul.make_args(expression), lambda f: f.func is sp.exp, binary=True)
+    rest = _leading_term(sp.Mul(*others), expansion)
+    parts = [expansion.of(factor.args[0], 1) for factor in exponentials]
+    exponent = expansion.algebra.add([*parts, Series(rest.monomial.large)], 1).terms
+    if not exponent or exponent[0][1].free_symbols or _EXACT.compare(exponent[0][0], SCALES[1]) <= 0:
+        raise Unsure("an exponent that is not known closely enough")
+    return Growth(Monomial(large=exponent), rest.sign, rest.oscillates)
+
+
+def _leading_term(expression: sp.Expr, expansion: Expansion) -> Growth:
+    variable = expansion.variable
     fixed, varying = expression.as_independent(variable, as_Add=False)
     size, bound_only, coefficients = ONE, False, []
     # The constants are kept apart, since multiplying them out can be slow and only their signs matter.
@@ -119,6 +138,14 @@ class Expansion:
     def _is_zero(self, c: sp.Expr) -> bool:
         return not c.free_symbols and sign(c) == 0
 
+    def _is_zero_in_rows(self, c: sp.Expr) -> bool:
+        if self.rows is None or not c.free_symbols:
+            return False
+        sizes = list(map(abs, row_signs(c, self.rows)))
+        if len(set(sizes)) > 1:
+            raise _MixedRows(sizes)
+        return not sizes[0]
+
     def wave_sign(self, wave: sp.Expr) -> int | None:
         """The sign that a wave keeps, 0 if it takes both, or None if it may die away."""
         formula, values = compiled(wave, self.variable), []
@@ -137,7 +164,7 @@ class Expansion:
     def of(self, e: sp.Expr, n: int) -> Series:
         """Up to about n terms, and at least one unless they cancel too deeply."""
         if not e.has(self.variable):
-            return Series() if self._is_zero(e) else constant_series(e)
+            return Series() if self._is_zero(e) or self._is_zero_in_rows(e) else constant_series(e)
         if (e, n) not in self._known:
             series = self._build(e, n)
             if not series.terms and series.rest and n < _MAX_TERMS and e.func is not Bounded:
@@ -256,18 +283,24 @@ class Expansion:
         return self._row_sum(template, rows, n)
 
     def _summed(self, series: Series, rows: Rows, n: int) -> Series:
-        terms, rest = [], series.rest
-        for m, c in series.terms:
-            if _holds_rows(m):
-                rest = m
-                break
-            total = RowSum(c, rows) if c.has(ListName) else c * sum(rows.counts)
-            terms += [] if self._is_zero(total) else [(m, total)]
-        if rest is not None and _holds_rows(rest):
-            if Expansion(self.variable, self.at, self.side, rows).algebra.compare(rest) >= 0:
-                raise Unsure("each row of the data grows at a rate of its own")
-            rest = self.algebra.raised(SCALES[-1], sp.S.NegativeOne)
-        return self.algebra.series(terms, [rest], n)
+        algebra, slightly_less = self.algebra, self.algebra.raised(SCALES[-1], sp.S.NegativeOne)
+        terms = []
+        for m, c in [*series.terms, *([(series.rest, None)] if series.rest else [])]:
+            if not _holds_rows(m):
+                if c is None:
+                    return algebra.series(terms, [m], n)
+                total = RowSum(c, rows) if c.has(ListName) else c * sum(rows.counts)
+                terms += [] if self._is_zero(total) else [(m, total)]
+            elif Expansion(self.variable, self.at, self.side, rows).algebra.compare(m) < 0:
+                return algebra.series(terms, [slightly_less], n)
+            else:
+                greatest, fastest = _fastest_rows(m, rows)
+                if c is None or self._is_zero(total := RowSum(c, fastest)):
+                    return algebra.series(terms, [greatest], n)
+                return algebra.series(
+                    [*terms, (greatest, total)], [algebra.times(greatest, slightly_less)], n
+                )
+        return algebra.series(terms, [], n)
 
     def absolute(self, e: sp.Expr, n: int) -> Series:
         series = self.of(e.args[0], n)
@@ -313,6 +346,19 @@ _SWITCHES: dict[type, Callable[[Expansion, sp.Expr, int], Series]] = {
 
 def _holds_rows(m: Monomial) -> bool:
     return any(p.free_symbols for p in m.powers) or any(c.free_symbols or _holds_rows(k) for k, c in m.large)
+
+
+def _fastest_rows(m: Monomial, rows: Rows) -> tuple[Monomial, Rows]:
+    """The greatest that a monomial gets over the rows, and the rows at which it does."""
+    rates = [rate for rate in (*m.powers, *(c for _, c in m.large)) if rate.free_symbols]
+    if len(rates) != 1 or any(_holds_rows(inner) for inner, _ in m.large):
+        raise Unsure("rows of data that each grow at a rate of their own")
+    values = list(map(wrap, row_values(rates[0], rows, 128)))
+    top = max(values)
+    fastest = rows_at(rows, [index for index, value in enumerate(values) if value == top])
+    rate = fastest.each(rates[0])[0][0]
+    powers = tuple(rate if p.free_symbols else p for p in m.powers)
+    return Monomial(powers, tuple((inner, rate if c.free_symbols else c) for inner, c in m.large)), fastest
 
 
 _expansion = lru_cache(maxsize=256)(Expansion)

@@ -30,6 +30,7 @@ _SPARE_CRESTS = 24
 _HORIZON_DROP = 110
 # Rows of data that serve as hints, times the number of rows: each costs some evaluations of them all.
 _ROW_WORK = 20_000
+_MAX_DEGREE = 12
 
 
 class Terrain:
@@ -76,6 +77,11 @@ class Terrain:
     def _inner_hints(self, e: sp.Basic) -> list[Hint]:
         if e.is_Symbol or (e.is_Add and coefficients(e, self.variable, 2)):
             return self.hints(e)
+        if e.is_Add and (polynomial := coefficients(e, self.variable, _MAX_DEGREE)):
+            # Multiplied out, its terms say nothing of where it turns; its derivative does.
+            return self.hints(
+                sp.Add(*(k * c * self.variable ** (k - 1) for k, c in enumerate(polynomial) if k))
+            )
         if e.func is RowSum:
             template, rows = e.args
             chosen = spread_rows(rows, min(64, max(7, _ROW_WORK // len(rows.counts))))
