@@ -35,6 +35,8 @@ class EnclosureRoute:
                 return _solve(task, bits, _hints(guess))
         except NoEnclosureError as error:
             return Unknown(str(error))
+        except RecursionError:
+            return Unknown("the formula is nested too deeply, or has too many singularities, to bound")
 
 
 def _rounded_up(bits: float) -> int:

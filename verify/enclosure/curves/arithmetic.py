@@ -112,6 +112,11 @@ def series_length(length: int) -> Iterator[None]:
         ctx.cap = before
 
 
+def coefficients(series: arb_series, length: int) -> list[arb]:
+    """Arb reads a coefficient that was never computed as zero."""
+    return [series[k] if k < series.prec else NAN for k in range(length)]
+
+
 def _undefined_series() -> arb_series:
     return arb_series([NAN] * ctx.cap)
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from flint import acb, arb, arb_series
 
-from verify.enclosure.curves.arithmetic import series_length
+from verify.enclosure.curves.arithmetic import coefficients, series_length
 from verify.enclosure.curves.graph import CENTRE, Node, Op, X, add, exp, multiply
 from verify.enclosure.curves.program import Program, nodes_in_order
 from verify.model.ball_functions.real import ZERO
@@ -63,7 +63,7 @@ class Curve:
         """The first `length` Taylor coefficients about `x`."""
         with series_length(length):
             series = self._plain.run(arb_series([x, 1])) + arb_series([])
-        return [series[k] for k in range(length)]
+        return coefficients(series, length)
 
     @cached_property
     def _plain(self) -> Program:

@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 
 from flint import acb, arb, arb_poly, arb_series, ctx, fmpq
 
-from verify.enclosure.curves.arithmetic import series_length
+from verify.enclosure.curves.arithmetic import coefficients, series_length
 from verify.enclosure.curves.graph import Node, Op
 from verify.enclosure.curves.program import Number, Program, nodes_in_order
 from verify.model.ball_functions.real import NAN, ZERO, hull
@@ -182,7 +182,7 @@ class RowTotal:
                 size = value.abs_upper()
                 length = math.ceil((ctx.prec - _SPARE_BITS + math.log2(2 + float(size))) / math.log2(_REACH))
                 with series_length(length):
-                    polynomial = arb_poly(self._row_by_row(arb_series([centre, 1])).coeffs())
+                    polynomial = arb_poly(coefficients(self._row_by_row(arb_series([centre, 1])), length))
                 self.table.polynomials.append(_Polynomial(centre, radius, size, polynomial, length, ctx.prec))
                 return self.table.polynomials[-1]
             radius = (radius * _SHRINK).mid()

@@ -42,6 +42,8 @@ class Cell:
     integrals: dict[object, tuple[arb, arb]] = field(default_factory=dict)
     # The quadrature nodes and the density there, with the precision that they have.
     samples: dict[Curve, tuple[int, list[arb], list[arb]]] = field(default_factory=dict)
+    # The values at each whole number of a short cell.
+    listed: dict[Curve, list[arb]] = field(default_factory=dict)
     _ranges: dict[Curve, arb] = field(default_factory=dict)
     _sizes: dict[tuple[Curve, float], arb] = field(default_factory=dict)
 

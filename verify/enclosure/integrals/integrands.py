@@ -68,11 +68,10 @@ def masses(cell: Cell, formula: sp.Expr, variable: sp.Symbol) -> list[arb]:
     The graph knows neither the conventions of `choose` nor on which side a jump falls; the formula does.
     """
     curve = curve_of(formula, variable)
-    if curve not in cell.samples:
+    if curve not in cell.listed:
         points = [cell.low + 0.5 + k for k in range(int(cell.width.unique_fmpz()))]
-        values = [
+        cell.listed[curve] = [
             ball(formula, {variable: point}) if is_wide(value) else value
             for point, value in zip(points, curve.at_each(points), strict=True)
         ]
-        cell.samples[curve] = cell.precision, points, values
-    return cell.samples[curve][2]
+    return cell.listed[curve]

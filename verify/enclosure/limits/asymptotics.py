@@ -13,7 +13,7 @@ from functools import partial, reduce
 import sympy as sp
 from flint import arb, arb_series
 
-from verify.enclosure.curves.arithmetic import REAL, SERIES, series_length
+from verify.enclosure.curves.arithmetic import REAL, SERIES, coefficients, series_length
 from verify.enclosure.curves.graph import Node, Op, X
 from verify.enclosure.curves.rows import RowGroup
 from verify.enclosure.limits.coefficients import Coefficient
@@ -29,7 +29,7 @@ from verify.enclosure.limits.expansions import (
 )
 from verify.language import held
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail
-from verify.model.ball_functions.real import ONE, ZERO, ZERO_TO_ONE, absolute, hull, power
+from verify.model.ball_functions.real import ONE, ZERO, ZERO_TO_ONE, absolute, hull, is_wide, power
 
 # Enough to see through the cancellation in x - sin(x).
 _TAYLOR_TERMS = 4
@@ -79,10 +79,13 @@ def expand(root: Node, variable: Expansion, columns: dict[Node, arb] | None = No
 def _expand_rows(term: Node, variable: Expansion, rows: RowGroup) -> Expansion:
     """The rows count as one ball for each column, or as several where they behave too differently."""
     try:
-        return expand(term, variable, rows.columns) * rows.count
+        together = expand(term, variable, rows.columns) * rows.count
     except UnresolvedError:
         if len(rows.rows) == 1:
             raise
+    else:
+        if len(rows.rows) == 1 or not any(is_wide(c.ball) for c in together.growth.values()):
+            return together
     return _expand_rows(term, variable, rows.halves[0]) + _expand_rows(term, variable, rows.halves[1])
 
 
@@ -119,7 +122,8 @@ def _smooth(op: Op, x: Expansion, *parameters: Expansion) -> Expansion:
         return x.number(_applied(op, limit, *fixed))
     reach = limit.ball + step.range_beyond(x.horizon)
     with series_length(_TAYLOR_TERMS + 1):
-        at_limit, anywhere = (SERIES[op](arb_series([point, 1]), *balls) for point in (limit.ball, reach))
+        series = (SERIES[op](arb_series([point, 1]), *balls) for point in (limit.ball, reach))
+        at_limit, anywhere = (coefficients(each, _TAYLOR_TERMS + 1) for each in series)
     if not anywhere[_TAYLOR_TERMS].is_finite():
         return x.number(REAL[op](reach, *balls))
     result = x.number(anywhere[_TAYLOR_TERMS])

@@ -17,8 +17,8 @@ from verify.model.balls import ball, position_of
 from verify.model.evidence import Enclosure, Exact
 from verify.model.measure import Kind, Measure, Span
 
-# Above this level the upper tail is measured, since the cdf would lose its digits to a row of nines.
-_HIGH_LEVEL = sp.Rational(999, 1000)
+# A tail this much smaller than the other is measured itself: as a difference it would lose its digits.
+_LOPSIDED = 0.001
 _MAX_WHOLE_PROBES = 400
 
 
@@ -30,13 +30,13 @@ class _Excess:
         total = mass(measure, bits)
         if not total > 0:
             raise NoEnclosureError("the total mass could not be bounded")
-        self.from_above = bool(ball(level) > ball(_HIGH_LEVEL))
-        self.wanted = total * ball(1 - level if self.from_above else level)
+        self.below, self.above = total * ball(level), total * ball(1 - level)
 
     def __call__(self, place: sp.Expr, *, included: bool = True) -> arb:
-        if self.from_above:
-            return self.wanted - mass(self.measure, self.bits, Span(place, sp.oo, low_open=included))
-        return mass(self.measure, self.bits, Span(-sp.oo, place, high_open=not included)) - self.wanted
+        # Where either side will do, the one that faces away from zero takes fewer cells.
+        if self.above < self.below * _LOPSIDED or (ball(place) > 1 and self.below > self.above * _LOPSIDED):
+            return self.above - mass(self.measure, self.bits, Span(place, sp.oo, low_open=included))
+        return mass(self.measure, self.bits, Span(-sp.oo, place, high_open=not included)) - self.below
 
 
 def quantile(measure: Measure, level: sp.Expr, bits: int, guess: arb | None) -> Exact | Enclosure:

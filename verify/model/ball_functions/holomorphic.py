@@ -103,7 +103,12 @@ def log_erfc(z: acb) -> acb:
 
 
 def softplus(z: acb) -> acb:
-    return z + log(1 + (-z).exp()) if z.real > 0 else log(1 + z.exp())
+    """log(1 + exp(z)). Its slope is at most 1 for |Im z| <= pi/2, and 1/sin |Im z| from there to pi."""
+    plain = z + log(1 + (-z).exp()) if z.real > 0 else log(1 + z.exp())
+    height = z.imag.abs_upper().max(arb.pi() / 2)
+    if plain.is_finite() or not height < arb.pi():
+        return plain
+    return _from_real_line(z, lambda x: x.exp().log1p(), lambda _: _UNIT_BOX / height.sin())
 
 
 def _rough_polygamma(order: int, z: acb) -> acb:
