@@ -16,7 +16,7 @@ import sympy as sp
 from verify.exact import polynomials
 from verify.exact.factoring import factored
 from verify.exact.facts import Facts
-from verify.exact.polynomials import Coefficients, coefficients, is_natural
+from verify.exact.polynomials import Coefficients, coefficients, degree, is_natural
 from verify.language import held
 
 # Factoring a longer polynomial, or a larger formula with names in it, is no longer a matter of milliseconds.
@@ -140,7 +140,7 @@ class Kernel:
     def split(self, keep: Iterable[Line] = ()) -> tuple[sp.Expr, Kernel]:
         """The polynomial factors, other than the lines to `keep`, and the kernel without them."""
         lines = [line for line in self.lines if is_natural(line.power) and line not in keep]
-        others = [(b, k) for b, k in self.others if is_natural(k) and polynomials.degree(b, self.t)]
+        others = [(b, k) for b, k in self.others if is_natural(k) and degree(b, self.t)]
         core = replace(
             self,
             lines=tuple(line for line in self.lines if line not in lines),
@@ -152,8 +152,8 @@ class Kernel:
 def decompose(integrand: sp.Expr, over: Range, *, whole_binomials: bool = True) -> tuple[sp.Expr, Kernel]:
     """`integrand` as a constant and a kernel.
 
-    With `whole_binomials`, a base such as 1 - t^2 is not factored unless its power is a natural number,
-    since a substitution usually does better.
+    With `whole_binomials`, a base such as 1 - t^2 is factored only for a polynomial or partial fractions,
+    since a substitution does better elsewhere.
     """
     collector = _Collector(over, whole_binomials)
     collector.absorb(integrand, sp.S.One)
@@ -260,15 +260,11 @@ class _Collector:
         terms = coefficients(base, t, _MAX_FACTORED_DEGREE)
         if terms is not None and len(terms) <= 2:
             return False
-        if (
-            terms
-            and self.whole_binomials
-            and not is_natural(power)
-            and terms[0] != 0
-            and not any(terms[1:-1])
-        ):
-            return False
         factors = _factors(base, t)
+        is_binomial = terms is not None and terms[0] != 0 and not any(terms[1:-1])
+        into_fractions = power.is_Integer and all((degree(f.as_base_exp()[0], t) or 0) <= 2 for f in factors)
+        if is_binomial and self.whole_binomials and not (is_natural(power) or into_fractions):
+            return False
         if sum(factor.has(t) for factor in factors) == 1 and not any(f.is_Pow and f.has(t) for f in factors):
             return False
         self._absorb_product(factors, power)
@@ -286,13 +282,13 @@ def _exponential(exponent: sp.Expr) -> sp.Expr:
 
 def _factors(base: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, ...]:
     """The irreducible factors of a rational function that is small enough; of anything else, itself."""
-    if (polynomials.degree(base, t) or 0) > _MAX_FACTORED_DEGREE or not base.is_Add:
+    if (degree(base, t) or 0) > _MAX_FACTORED_DEGREE or not base.is_Add:
         return (base,)
     if (rational := polynomials.rational_polynomial(base, t)) is not None:
         content, factors = rational.factor()
         each = (([polynomials.from_flint(c) for c in factor.coeffs()], k) for factor, k in factors)
         return (polynomials.from_flint(content), *(polynomials.polynomial(f, t) ** k for f, k in each))
-    degrees = [polynomials.degree(part, t) for part in base.as_numer_denom()]
+    degrees = [degree(part, t) for part in base.as_numer_denom()]
     small = all(each is not None and each <= polynomials.MAX_GENERAL_DEGREE for each in degrees)
     if not small or sp.count_ops(base) > _MAX_FACTORED_OPERATIONS:
         return (base,)

@@ -103,6 +103,8 @@ def _by_cases(integrand: sp.Expr, over: Range, method: Method, splits: int) -> W
         worked = _by_cases(integrand, narrowed, method, splits - 1)
         if worked is None:
             return None
+        if worked.fails(facts):
+            worked = replace(worked, value=sp.nan, needs=(sp.false,))
         cases.append((worked, when, narrowed))
     apart = sp.Piecewise((cases[0][2].total(integrand), condition), (cases[1][2].total(integrand), True))
     inner = (replace(step, needs=(when, *step.needs)) for worked, when, _ in cases for step in worked.steps)

@@ -15,7 +15,7 @@ from verify.exact.facts import Facts
 from verify.exact.kernel import Range, decompose
 from verify.exact.prove import prove_equal
 from verify.exact.rules.series import MAX_WRITTEN_TERMS
-from verify.exact.slopes import Stretch, slope_of, stretches, top_by_cases
+from verify.exact.slopes import Slope, Stretch, slope_of, stretches, top_by_cases, top_of_joined
 from verify.exact.terms import Term, as_term
 from verify.language import held
 from verify.model.evidence import Exact, Region, Unknown
@@ -78,6 +78,14 @@ def are_equal(a: sp.Expr, b: sp.Expr, facts: Facts) -> bool:
     return order == {0} or (0 in order and prove_equal(a, b, facts))
 
 
+def is_continuous(slopes: Sequence[Slope]) -> bool:
+    """Whether each cell starts where the one before it ends, and at the same height."""
+    joins = [(left, right, left.range.high) for left, right in pairwise(dict.fromkeys(slopes))]
+    return all(
+        at == b.range.low and are_equal(a.height(at), b.height(at), a.range.facts) for a, b, at in joins
+    )
+
+
 def _density_modes(measure: Measure, facts: Facts) -> Region | Unknown:
     found = profile(measure, facts)
     if found is None:
@@ -98,12 +106,14 @@ def _density_modes(measure: Measure, facts: Facts) -> Region | Unknown:
 
 
 def _by_cases(measure: Measure, facts: Facts) -> Region | Unknown:
-    found = cells(measure, facts)
-    slope = slope_of(found[0]) if found and len(found) == 1 and measure.free_names else None
-    top = top_by_cases(slope) if slope else None
-    if slope is None or top is None or top is sp.nan:
+    found = cells(measure, facts) or []
+    slopes = [slope for cell in found if (slope := slope_of(cell))]
+    if not measure.free_names or not 0 < len(slopes) == len(found) or not is_continuous(slopes):
         return _UNSETTLED
-    return Region(((Exact(top), Exact(top)),), slope.steps())
+    top = top_by_cases(slopes[0]) if len(slopes) == 1 else top_of_joined(slopes)
+    if top is None or top is sp.nan:
+        return _UNSETTLED
+    return Region(((Exact(top), Exact(top)),), tuple(step for slope in slopes for step in slope.steps()))
 
 
 def _highest(candidates: list[_Candidate], facts: Facts, steps: Sequence[Step]) -> Region | Unknown:

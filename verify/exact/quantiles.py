@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import sympy as sp
 from sympy.core.symbol import Str
@@ -16,7 +15,7 @@ from verify.exact.form import book_form
 from verify.exact.inverse import solved
 from verify.exact.kernel import Range
 from verify.exact.mass import total_mass
-from verify.exact.modes import are_equal, profile, slope_steps
+from verify.exact.modes import are_equal, is_continuous, profile, slope_steps
 from verify.exact.recognise import recognise
 from verify.exact.search import integrate
 from verify.exact.symmetry import centre
@@ -54,10 +53,7 @@ def hpd(measure: Measure, level: sp.Expr, facts: Facts) -> Region | Unknown:
     """For a density that only falls, only rises, or rises and then falls as its mirror image."""
     found = profile(measure, facts) if kinds(measure) == {Kind.CONTINUOUS} else None
     unknown = Unknown("the density is neither monotone nor symmetric with one peak")
-    if not found or any(before.high != after.low for before, after in pairwise(found)):
-        return unknown
-    joins = [(a.slope, b.slope, a.high) for a, b in pairwise(found) if a.slope is not b.slope]
-    if not all(are_equal(left.height(at), right.height(at), facts) for left, right, at in joins):
+    if not found or not is_continuous([stretch.slope for stretch in found]):
         return unknown
     signs = [stretch.sign for stretch in found]
     ends: list[Exact | Unknown]

@@ -47,6 +47,7 @@ INTEGRAL_RULES: tuple[Rule, ...] = (
     gamma.bessel_integral,
     gamma.cylinder_integral,
     gamma.stieltjes_integral,
+    gamma.frullani_integral,
     beta.kummer_integral,
     beta.euler_integral,
     partial(waves.by_parts, most=120),

@@ -10,10 +10,12 @@ import sympy as sp
 
 from verify.exact.cells import Cell, in_order
 from verify.exact.form import book_form
+from verify.exact.inverse import solved
 from verify.exact.kernel import Kernel, Range, decompose
 from verify.exact.polynomials import coefficients, monomial, polynomial
 from verify.exact.spelling import spelt_out
 from verify.language import held
+from verify.language.functions import InvLogit
 from verify.model.measure import Span
 from verify.model.regions import between
 from verify.model.steps import Step
@@ -86,7 +88,11 @@ def slope_of(cell: Cell) -> Slope | None:
         return None
     terms = [line.side * (line.power / line.distance(t)) for line in kernel.lines]
     terms += [power * base.diff(t) / base for base, power in kernel.others]
-    return Slope(constant, kernel, sp.Add(*terms, cell.range.inside.simplified(kernel.exponent).diff(t)))
+    derivative = sp.Add(*terms, cell.range.inside.simplified(kernel.exponent).diff(t))
+    if sigmoids := list(sp.ordered(derivative.atoms(InvLogit))):
+        opposite = (each for each in sigmoids if sp.expand(each.args[0] + sigmoids[0].args[0]) == 0)
+        derivative = derivative.xreplace(dict.fromkeys(opposite, 1 - sigmoids[0]))
+    return Slope(constant, kernel, derivative)
 
 
 def stretches(slope: Slope) -> list[Stretch] | None:
@@ -101,7 +107,11 @@ def stretches(slope: Slope) -> list[Stretch] | None:
     if signs in ({1}, {-1}):
         return [Stretch(slope, over.low, over.high, *signs)]
     top = _single_top(slope)
-    return None if top is None else [Stretch(slope, over.low, top, 1), Stretch(slope, top, over.high, -1)]
+    return (
+        None
+        if top is None or top.has(sp.nan)
+        else [Stretch(slope, over.low, top, 1), Stretch(slope, top, over.high, -1)]
+    )
 
 
 def top_by_cases(slope: Slope) -> sp.Expr | None:
@@ -124,35 +134,67 @@ def top_by_cases(slope: Slope) -> sp.Expr | None:
     return sp.Piecewise(*kept)
 
 
+def top_of_joined(slopes: list[Slope]) -> sp.Expr | None:
+    """The mode of a continuous density whose cells each have one top, each no higher up than the last.
+
+    Such a density never rises once it has fallen. A normal likelihood with a Laplace prior is one.
+    """
+    facts, lines = slopes[0].range.facts, [coefficients(slope.deciding, slope.range.t, 1) for slope in slopes]
+    roots = [
+        book_form(-ln[0] / ln[1], facts) for ln in lines if ln and len(ln) == 2 and facts.is_positive(-ln[1])
+    ]
+    if len(roots) < len(slopes) or not all(facts.is_nonnegative(a - b) for a, b in pairwise(roots)):
+        return None
+    cases = []
+    for slope, root in zip(slopes, roots, strict=True):
+        low, high = slope.range.low, slope.range.high
+        cases += [] if low == -sp.oo else [(low, root < low)]
+        cases += [(root, sp.true if high == sp.oo else root <= high)]
+    return facts.simplified(sp.Piecewise(*cases, (slopes[-1].range.high, True)))
+
+
 @dataclass(frozen=True)
 class _Chart:
-    """The deciding formula as a polynomial in a rising function of the variable: t, log(t) or t^k."""
+    """The deciding formula as a polynomial in `rising`, a function of the variable such as t or log(t)."""
 
     terms: list[sp.Expr]
     ends: tuple[sp.Expr, sp.Expr]
-    power: sp.Expr
+    rising: sp.Expr
+    range: Range
 
     def back(self, value: sp.Expr) -> sp.Expr:
-        return held.exp(value) if self.power == 0 else held.power(value, 1 / self.power)
+        found = solved(self.rising, value, self.range)
+        return sp.nan if found is None else found
 
 
 def _chart(slope: Slope) -> _Chart | None:
     over, t = slope.range, slope.range.t
     if (terms := coefficients(slope.deciding, t, 2)) is not None:
-        return _Chart(terms, (over.low, over.high), sp.S.One)
-    if over.side(sp.S.Zero) != 1:
-        return None
+        return _Chart(terms, (over.low, over.high), t, over)
     v, deciding = sp.Dummy(real=True), sp.expand_mul(slope.deciding)
-    for node in sp.ordered(deciding.atoms(sp.log, sp.Pow)):
-        power = node.exp if node.is_Pow else sp.S.Zero
-        changed = deciding.xreplace({node: v})
-        if node.args[0] != t or changed.has(t) or (node.is_Pow and not over.facts.is_positive(power)):
+    for node in sp.ordered(deciding.atoms(sp.log, sp.Pow, sp.exp, InvLogit)):
+        if node.count(t) != 1 or deciding.xreplace({node: v}).has(t):
             continue
-        low = held.substitute(node, {t: over.low}) if over.low != 0 else sp.S.Zero if node.is_Pow else -sp.oo
-        high = sp.oo if over.high == sp.oo else held.substitute(node, {t: over.high})
-        if (terms := coefficients(changed, v, 2)) is not None:
-            return _Chart(terms, (low, high), power)
+        signs = over.inside.signs(node.diff(t))
+        sign = next(iter(signs)) if signs in ({1}, {-1}) else 0
+        ends = [_limit(node, end, over) for end in (over.low, over.high)]
+        terms = coefficients(deciding.xreplace({node: sign * v}), v, 2)
+        if sign and terms and not any(end.has(sp.nan, sp.zoo) for end in ends):
+            return _Chart(terms, (sign * ends[0], sign * ends[1]), sign * node, over)
     return None
+
+
+def _limit(node: sp.Expr, end: sp.Expr, over: Range) -> sp.Expr:
+    """Of a function or power of a linear formula; NaN if it is not plain."""
+    line = coefficients(node.args[0], over.t, 1)
+    if line is None or len(line) != 2 or not over.sign(line[1]):
+        return sp.nan
+    inner = over.sign(line[1]) * end if end.is_infinite else polynomial(line, end)
+    if inner == 0 and isinstance(node, sp.log):
+        return -sp.oo
+    if node.is_Pow and inner in (0, sp.oo):
+        return inner if over.facts.is_positive(node.exp) else sp.nan
+    return held.rebuild(node, [inner, *node.args[1:]])
 
 
 def _single_top(slope: Slope) -> sp.Expr | None:

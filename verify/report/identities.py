@@ -155,6 +155,7 @@ IDENTITIES = {
         "A logarithm is the derivative of a power in its exponent; differentiating that integral"
     ),
     "exponential integral": Identity("By the definitions of the exponential, sine and cosine integrals"),
+    "frullani": Identity("By Frullani's integral, the limit of a sum of Gamma integrals"),
     "zeta integral": Identity("Expanding in a geometric series, with a Gamma integral for each term"),
     "beta series": Identity(
         "Expanding the sine and cosine in their series, with a Beta integral for each term"

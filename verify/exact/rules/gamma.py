@@ -9,9 +9,15 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.kernel import Kernel, Line, decompose
+from verify.exact.polynomials import is_natural
 from verify.exact.rules.rewrite import Rewrite, hyper, positive
 from verify.language import held
 from verify.language.functions import GammaCdf, GammaTail
+
+# Up to this order, a Bessel function of half an odd number is written with exp.
+_MAX_ELEMENTARY_ORDER = 12
+# The highest power that is multiplied out in search of exponentials that cancel.
+_MAX_FRULLANI = 4
 
 
 @dataclass(frozen=True)
@@ -129,6 +135,32 @@ def stieltjes_integral(kernel: Kernel) -> Rewrite | None:
     return Rewrite("stieltjes", value, positive(a), {"a": a, "b": b, "c": c})
 
 
+def frullani_integral(kernel: Kernel) -> Rewrite | None:
+    """A sum of exponentials over t^m, which vanishes to that order at 0: the limit of Gamma integrals."""
+    over, t = kernel.range, kernel.t
+    if (
+        (over.low, over.high) != (0, sp.oo)
+        or [line.root for line in kernel.lines] != [0]
+        or not kernel.others
+    ):
+        return None
+    m = -kernel.lines[0].power
+    if not all(is_natural(k) and k <= _MAX_FRULLANI for k in (m - 1, *(power for _, power in kernel.others))):
+        return None
+    rates = []
+    for term in sp.Add.make_args(sp.expand(kernel.rest, power_exp=False)):
+        constant, part = decompose(term * sp.exp(kernel.exponent), over)
+        if part.lines or part.others or (b := -part.exponent / t).has(t):
+            return None
+        if not (kernel.facts.is_positive(b) or (b == 0 and m > 1)):
+            return None
+        rates.append((constant, b))
+    if any(sp.expand(sp.Add(*(c * b**k for c, b in rates))) != 0 for k in range(m)):
+        return None
+    terms = (-c * (-b) ** (m - 1) * sp.log(b) for c, b in rates if b != 0)
+    return Rewrite("frullani", sp.Add(*terms) / sp.factorial(m - 1))
+
+
 def _monomials(kernel: Kernel, line: Line) -> dict[sp.Expr, sp.Expr] | None:
     """The exponent as a sum of powers of the distance `line`."""
     if kernel.growth:
@@ -174,10 +206,6 @@ def _to_infinity(x: sp.Expr, a: sp.Expr, b: sp.Expr, facts: Facts) -> sp.Expr:
 def _upper_gamma(a: sp.Expr, x: sp.Expr) -> sp.Expr:
     """SymPy would unroll this for a whole or half a, however large."""
     return sp.expint(1, x) if a == 0 else sp.uppergamma(a, x, evaluate=False)
-
-
-# Up to this order, a Bessel function of half an odd number is written with exp.
-_MAX_ELEMENTARY_ORDER = 12
 
 
 def _bessel_k(order: sp.Expr, z: sp.Expr) -> sp.Expr:

@@ -17,7 +17,7 @@ from verify.exact.rules.algebraic import partial_fractions
 from verify.exact.rules.rewrite import Rewrite, digamma, hyper, never, positive, unless_zero, zeta
 from verify.exact.terms import Term, as_term
 from verify.language import held
-from verify.language.functions import GammaCdf
+from verify.language.functions import BetaCdf, GammaCdf
 
 # Rational terms are added in FLINT, and any others are written out by SymPy.
 _MAX_RATIONAL_TERMS = 3000
@@ -180,11 +180,23 @@ def _series(upper: list[sp.Expr], lower: list[sp.Expr], z: sp.Expr, facts: Facts
     if upper == [1] and shape == (1, 1) and facts.is_positive(z) and facts.is_positive(lower[0] - 1):
         a = lower[0] - 1
         return "exponential series", held.gamma(a + 1) * held.power(z, -a) * held.exp(z) * GammaCdf(z, a), ()
-    if (upper, lower) == ([1, 1], [2]) and facts.is_nonzero(z):
-        return "logarithmic series", -sp.log(1 - z) / z, inside
+    if shape == (2, 1) and 1 in upper and (tail := _tail(sp.Add(*upper) - 1, lower[0], z, facts)):
+        return *tail, inside
     if shape[0] <= shape[1] or (shape[0] == shape[1] + 1 and all(map(facts.holds, inside))):
         return "hypergeometric series", hyper(upper, lower, z), ()
     return None
+
+
+def _tail(a: sp.Expr, c: sp.Expr, z: sp.Expr, facts: Facts) -> tuple[str, sp.Expr] | None:
+    """2F1(a, 1; c; z) as the tail of a logarithmic or a negative binomial series (DLMF 8.17.8)."""
+    if c == a + 1 and a.is_Integer and a < MAX_WRITTEN_TERMS and facts.is_nonzero(z):
+        head = sp.Add(*(held.power(z, sp.Integer(k)) / k for k in range(1, a)))
+        return "logarithmic series", a * (-sp.log(1 - z) - head) / held.power(z, a)
+    skipped, r = c - 1, a - c + 1
+    if not all(map(facts.is_positive, (skipped, r, z, 1 - z))):
+        return None
+    scale = skipped * held.beta(skipped, r) / (held.power(z, skipped) * held.power(1 - z, r))
+    return "binomial series", scale * BetaCdf(z, skipped, r)
 
 
 def _gauss(upper: list[sp.Expr], c: sp.Expr, stops: list[sp.Expr], facts: Facts) -> Series | None:

@@ -117,6 +117,7 @@ def _by_power(kernel: Kernel, new: Line) -> Rewrite | None:
         return None
     u = _fresh(kernel, positive=True)
     changed = held.substitute(kernel.formula, {kernel.t: new.root + new.side * u ** (1 / k)})
+    changed = changed if k.is_Rational else kernel.facts.simplified(changed)
     distances = over.distances(new.root, new.side)
     extremes = dict(zip((sp.S.Zero, sp.oo), (sp.S.Zero, sp.oo)[::sign], strict=True))
     if sign < 0 and distances[0] != 0 and not kernel.facts.is_positive(distances[0]):

@@ -97,7 +97,7 @@ def gamma_waves(kernel: Kernel) -> Rewrite | None:
 def line_waves(kernel: Kernel) -> Rewrite | None:
     """The characteristic functions of the normal and Cauchy laws."""
     waves, core = _split_waves(kernel)
-    if waves == _CONSTANT or not kernel.range.is_whole_line:
+    if waves == _CONSTANT or core.lines or kernel.range.is_finite:
         return None
     if not core.others and (square := completed_square(core)) and kernel.facts.is_positive(square[2]):
         peak, centre, variance = square
@@ -109,7 +109,11 @@ def line_waves(kernel: Kernel) -> Rewrite | None:
         damped = {w: sp.pi * held.exp(-abs(w) * sp.sqrt(gap)) / (scale * sp.sqrt(gap)) for w in waves}
     else:
         return None
-    return Rewrite("fourier", sp.Add(*(even * damped[w] for w, (even, _) in _about(waves, centre).items())))
+    over, waves = kernel.range, _about(waves, centre)
+    is_half = centre in (over.low, over.high) and all(odd == 0 for _, odd in waves.values())
+    if not (over.is_whole_line or is_half):
+        return None
+    return Rewrite("fourier", sp.Add(*(even * damped[w] for w, (even, _) in waves.items())) / (1 + is_half))
 
 
 def dirichlet_integral(kernel: Kernel) -> Rewrite | None:
