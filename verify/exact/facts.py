@@ -14,6 +14,7 @@ import sympy as sp
 
 from verify.exact.signs import certificates
 from verify.exact.signs.certificates import Inequality, Polynomial, atoms, degree, polynomial
+from verify.exact.signs.constants import constant_bounds, constant_signs
 from verify.exact.signs.functions import (
     Lemma,
     as_one_total,
@@ -24,11 +25,11 @@ from verify.exact.signs.functions import (
     ordering,
     total_signs,
 )
+from verify.exact.signs.rewriting import settle, split_log, split_power
 from verify.exact.signs.sets import (
     ANY,
     NEGATIVE,
     NONNEGATIVE,
-    NONPOSITIVE,
     NONZERO,
     OF_RELATION,
     POSITIVE,
@@ -40,12 +41,9 @@ from verify.exact.signs.sets import (
 from verify.language import held
 from verify.language.functions import Indicator
 from verify.language.lists import Greatest, Least, Length, Product, Total, anchor, open_lists
-from verify.model.balls import enclose
-from verify.model.evidence import Enclosure
 
 # The most inequalities that are multiplied together, by the degree sought; more would take many milliseconds.
 _MAX_MULTIPLIED = {2: 14, 3: 7, 4: 5}
-_PRECISIONS = (64, 512, 4096)
 _WHOLE_FOR_WHOLE = (
     sp.Add,
     sp.Mul,
@@ -147,10 +145,10 @@ class Facts:
             arguments = [self._rewritten(argument, split) for argument in expression.args]
             node = expression if tuple(arguments) == expression.args else held.rebuild(expression, arguments)
             if split and node.is_Pow and not node.exp.is_Integer:
-                node = self._split_power(*node.args)
+                node = split_power(self, *node.args)
             elif split and isinstance(node, sp.log):
-                node = self._split_log(node.args[0])
-            self._simplified[expression, split] = self._settle(node)
+                node = split_log(self, node.args[0])
+            self._simplified[expression, split] = settle(self, node)
         return self._simplified[expression, split]
 
     def _find_signs(self, expression: sp.Expr) -> Signs:
@@ -158,7 +156,7 @@ class Facts:
             return self.order(expression, sp.S.Zero) if expression in (sp.oo, -sp.oo) else ANY
         possible = self._by_structure(expression)
         if len(possible) > 1 and not expression.free_symbols:
-            return _constant_signs(expression) & possible or ANY
+            return constant_signs(expression) & possible or ANY
         if len(possible) > 1:
             possible = self._excluding(expression, possible, self._relevant(expression))
         for narrow in (
@@ -279,7 +277,7 @@ class Facts:
         if atom not in self._lemmas:
             lemmas = [*lemma(atom, self._by_structure(atom)), *bounds(atom, self.signs)]
             if not atom.free_symbols:
-                lemmas = list(_constant_bounds(atom))
+                lemmas = list(constant_bounds(atom))
             self._lemmas[atom] = self._inequalities(lemmas)
         return self._lemmas[atom]
 
@@ -337,60 +335,6 @@ class Facts:
         for name in open_lists(value):
             yield from lemma(Length(name) - Length(anchor(value)), ZERO)
 
-    def _settle(self, node: sp.Basic) -> sp.Basic:
-        if isinstance(node, sp.Rel | sp.Contains):
-            truth = self.holds(node)
-            return node if truth is None else sp.true if truth else sp.false
-        if isinstance(node, sp.Abs):
-            return self._magnitude(node.args[0])
-        if isinstance(node, sp.sign) and len(signs := self.signs(node)) == 1:
-            return sp.Integer(*signs)
-        if isinstance(node, sp.floor | sp.ceiling):
-            whole, rest = sp.sift(sp.Add.make_args(node.args[0]), self.is_integer, binary=True)
-            return sp.Add(*whole) + node.func(sp.Add(*rest))
-        if isinstance(node, sp.Min | sp.Max):
-            beaten, kept = NONNEGATIVE if node.func is sp.Min else NONPOSITIVE, list(node.args)
-            for member in node.args:
-                if any(other != member and self.order(member, other) <= beaten for other in kept):
-                    kept.remove(member)
-            return node if len(kept) == len(node.args) else node.func(*kept)
-        return node
-
-    def _magnitude(self, value: sp.Expr) -> sp.Expr:
-        if self.is_nonnegative(value):
-            return value
-        if self.is_nonnegative(-value):
-            return -value
-        return sp.Mul(*map(self._magnitude, value.args)) if value.is_Mul else sp.Abs(value)
-
-    def _split_power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-        if base.is_Mul:
-            # A factor that may be zero leaves the sign of the others open, unless all are known.
-            known = self.is_nonnegative if all(map(self.is_nonnegative, base.args)) else self.is_positive
-            apart, rest = sp.sift(base.args, known, binary=True)
-            if apart:
-                return sp.Mul(
-                    *(self._split_power(f, exponent) for f in apart), held.power(sp.Mul(*rest), exponent)
-                )
-        elif isinstance(base, sp.exp):
-            return held.exp(base.args[0] * exponent)
-        elif base.is_Pow and (self.is_nonnegative(base.base) or base.exp.is_even):
-            return self._split_power(self._magnitude(base.base), base.exp * exponent)
-        return held.power(base, exponent)
-
-    def _split_log(self, value: sp.Expr) -> sp.Expr:
-        if value.is_Mul:
-            apart, rest = sp.sift(value.args, self.is_nonnegative, binary=True)
-            if apart:
-                return sp.Add(*map(self._split_log, apart), sp.log(sp.Mul(*rest)))
-        elif isinstance(value, sp.exp):
-            return value.args[0]
-        elif isinstance(value, sp.Pow | held.HeldPower):
-            base, exponent = value.args
-            if self.is_positive(base) or (self.is_nonnegative(base) and self.is_nonzero(exponent)):
-                return exponent * self._split_log(base)
-        return sp.log(value)
-
 
 @lru_cache(maxsize=512)
 def _shared(conditions: tuple[sp.Basic, ...]) -> Facts:
@@ -408,27 +352,3 @@ def _is_plain(condition: sp.Basic) -> bool:
     return not is_product and all(
         isinstance(atom, sp.Symbol | Length) or atom.is_number for atom in atoms(terms)
     )
-
-
-def _constant_signs(constant: sp.Expr) -> Signs:
-    for bits in _PRECISIONS:
-        if not isinstance(found := enclose(constant, bits), Enclosure):
-            continue
-        for signs, holds in (
-            (POSITIVE, found.ball > 0),
-            (NEGATIVE, found.ball < 0),
-            (ZERO, found.ball.is_zero()),
-        ):
-            if holds:
-                return signs
-    return ANY
-
-
-def _constant_bounds(constant: sp.Expr) -> Iterator[Lemma]:
-    """Rational bounds on an irrational constant."""
-    yield from lemma(constant, _constant_signs(constant))
-    if isinstance(found := enclose(constant, _PRECISIONS[0]), Enclosure):
-        for side, end in ((1, found.ball.lower()), (-1, found.ball.upper())):
-            mantissa, exponent = map(int, end.man_exp())
-            if abs(exponent) < _PRECISIONS[-1]:
-                yield side * (constant - mantissa * sp.Integer(2) ** exponent), False

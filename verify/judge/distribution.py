@@ -15,16 +15,19 @@ from verify.judge.shapes.claimed import Claimed
 from verify.judge.shapes.layers import cells_of, prove_proportional, prove_scaled
 from verify.judge.shapes.marginals import measured_difference
 from verify.judge.shapes.question import Question
+from verify.judge.shapes.weights import Weights
 from verify.judge.solver import Solver
 from verify.judge.varying.claims import settle
-from verify.judge.varying.domain import is_finite, needs
+from verify.judge.varying.domain import has_value, is_finite, needs
+from verify.judge.varying.statement import is_proof
+from verify.judge.verdict import LEAST_DIGITS
 from verify.language.errors import CaseError, UnsupportedError
 from verify.model.conditions import argument_demands, remaining, simple_conditions
 from verify.model.data import Data
 from verify.model.densities import formulas_in, mapped
 from verify.model.evidence import Exact
 from verify.model.statements import Claim, Distribution, Named, Number, Quantity
-from verify.model.tasks import Integral
+from verify.model.tasks import Integral, placeholder
 
 
 def judge_distribution(solver: Solver, claim: Claim, answer: Distribution) -> Finding:
@@ -45,8 +48,8 @@ class _SameDistribution:
     def __init__(self, question: Question) -> None:
         self._question = question
         self._written = question.written
-        # In general, each rounded number stands for the constant that it was first found to stand for.
-        self._fitted: dict[sp.Basic, sp.Expr] | None = None
+        # In general, each rounded number stands for the constant that it stands for at the case's data.
+        self._weights: Weights | None = None
 
     @property
     def formulas(self) -> list[sp.Expr]:
@@ -72,7 +75,7 @@ class _SameDistribution:
                     list(remaining(demand, solver.data))
         except CaseError as error:
             return Finding(Verdict.REFUTED, f"That is not a distribution: {error.message}.")
-        if any(solver.model.bind(formula).has(sp.nan, sp.zoo) for formula in self.formulas):
+        if self._has_pole(solver.data):
             return Finding(Verdict.REFUTED, "The claimed formula is undefined at these data.")
         at_data = AtData(replace(self._question, solver=solver))
         try:
@@ -81,19 +84,18 @@ class _SameDistribution:
             if len(solver.model.parameters) > 1 and (reason := measured_difference(at_data.question)):
                 return Finding(Verdict.REFUTED, reason)
             raise
-        if self._fitted is None:
-            self._fitted = at_data.fitted
+        if solver is self._question.solver and at_data.weights and finding.holds:
+            self._weights = at_data.weights
         return finding
 
     def proves(self, solver: Solver, facts: Facts) -> bool:
         question = replace(self._question, solver=solver)
-        fit = {**question.claimed.as_written, **(self._fitted or {})}
+        fit = {**question.claimed.as_written, **(self._weights.closed_forms() if self._weights else {})}
         mass = question.known_mass(fit)
         if question.up_to_a_factor or mass is not None:
-            has_unit_mass = question.up_to_a_factor or prove_equal(mass, sp.S.One, facts)
-            return has_unit_mass and prove_proportional(
-                cells_of(question.layers(fit), facts), self._written.variables
-            )
+            if not (question.up_to_a_factor or prove_equal(mass, sp.S.One, facts)):
+                return False
+            return prove_proportional(cells_of(question.layers(fit), facts), self._written.variables, facts)
         found = solver.solve_exact(Integral(question.true))
         if not (isinstance(found, Exact) and is_finite(found.formula, facts)):
             return False
@@ -101,10 +103,21 @@ class _SameDistribution:
         scales = {name: fit[name] * found.formula for name in question.claimed.weights}
         return prove_scaled(cells_of(question.layers(arguments), facts), scales)
 
+    def is_rigorous(self, solver: Solver) -> bool:
+        question = replace(self._question, solver=solver)
+        return question.up_to_a_factor or is_proof(
+            solver.formula(placeholder(Integral(question.whole)), LEAST_DIGITS)
+        )
+
     def true_formulas(self, solver: Solver) -> list[sp.Expr]:
         pieces = replace(self._question, solver=solver).true.pieces
         ends = [end for piece in pieces for span in piece.spans for end in (span.low, span.high)]
         return [*(piece.density for piece in pieces), *ends]
 
     def may_fail(self, solver: Solver, data: Data) -> bool:
-        return not any(data.put_into(formula).has(sp.nan, sp.zoo) for formula in self.formulas)
+        factors = (factor for formula in self.formulas for factor in sp.Mul.make_args(formula))
+        constants = (each for each in factors if each.free_symbols and not each.has(*self._written.variables))
+        return all(has_value(each, data) for each in constants) and not self._has_pole(data)
+
+    def _has_pole(self, data: Data) -> bool:
+        return any(data.put_into(formula).has(sp.nan, sp.zoo) for formula in self.formulas)

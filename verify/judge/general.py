@@ -15,7 +15,8 @@ from verify.judge.results import Finding
 from verify.judge.solver import Solver
 from verify.judge.varying.claims import settle
 from verify.judge.varying.domain import has_value, is_finite, needs
-from verify.judge.verdict import judge_number, judge_set
+from verify.judge.varying.statement import is_proof
+from verify.judge.verdict import LEAST_DIGITS, judge_number, judge_set
 from verify.model.data import Data
 from verify.model.evidence import Diverges, Exact, Points, Region
 from verify.model.statements import Claim, Coordinates, Intervals, Number, NumberSet, Quantity, Relation
@@ -33,7 +34,7 @@ def judge_general(solver: Solver, claim: Claim, answer: NumericAnswer) -> Findin
 
 @dataclass(frozen=True)
 class _Numbers:
-    """Both sides are rows of numbers: the ends of each interval, the coordinates of a mode, or one number twice."""
+    """Both sides are rows: the ends of each interval, the coordinates of a mode, or one number twice."""
 
     quantity: Quantity
     relation: Relation
@@ -54,6 +55,9 @@ class _Numbers:
         if isinstance(self.answer, Number):
             return judge_number(solver, self.quantity, self.relation, self.answer, tolerance)
         return judge_set(solver, self.quantity, self.relation, self.answer, tolerance)
+
+    def is_rigorous(self, solver: Solver) -> bool:
+        return is_proof(solver.strongest(self.quantity, LEAST_DIGITS))
 
     def true_formulas(self, solver: Solver) -> list[sp.Expr]:
         return list(dict.fromkeys(formula for row in self._true(solver) for formula in row))

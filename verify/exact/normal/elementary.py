@@ -29,7 +29,7 @@ _MAX_MULTIPLE_ANGLE = 120
 
 
 class Elementary(Field):
-    """Generators are chosen as fine as the formulas seen so far need; `outdated` says that one was refined."""
+    """Generators are as fine as the formulas seen so far need; `outdated` says that one was refined."""
 
     def __init__(self, size: int, facts: Facts) -> None:
         super().__init__(size)

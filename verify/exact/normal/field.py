@@ -104,7 +104,7 @@ def can_raise(base: fmpq_mpoly, exponent: int) -> bool:
 def _is_tame(polynomial: fmpq_mpoly) -> bool:
     if polynomial.total_degree() > _MAX_DENSE_DEGREE:
         polynomial /= polynomial.term_content()
-    return len(polynomial) <= _MAX_TERMS and polynomial.total_degree() <= _MAX_DENSE_DEGREE
+    return len(polynomial) <= _MAX_TERMS and int(polynomial.total_degree()) <= _MAX_DENSE_DEGREE
 
 
 def common_factor(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
@@ -204,7 +204,7 @@ class Field:
     def collected(
         self, polynomial: fmpq_mpoly, inner: list[Generator]
     ) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
-        """`polynomial` as monomials in the other generators, each with its coefficient in the `inner` ones."""
+        """`polynomial` as monomials in the other generators, with their coefficients in the `inner` ones."""
         kept = {each.index for each in inner}
         groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
         for powers, coefficient in polynomial.terms():

@@ -151,7 +151,7 @@ IDENTITIES: dict[type, Rule] = {
 
 
 class Recurrence(NamedTuple):
-    """`step` takes the arguments with the one at `position` lowered by 1, and gives the function as it was."""
+    """`step` takes the arguments with the one at `position` lowered by 1, and gives the original value."""
 
     position: int
     step: Callable[..., sp.Expr]

@@ -28,7 +28,7 @@ def is_zero(form: NormalForm, polynomial: fmpq_mpoly) -> bool:
 def _linear_forms(
     form: NormalForm, polynomial: fmpq_mpoly, generators: list[Generator]
 ) -> list[list[tuple[Generator, int]]]:
-    """Whole multiples of `generators` whose sums must all vanish; none unless `polynomial` is linear in them."""
+    """Whole multiples of `generators` whose sums must all vanish, if `polynomial` is linear in them."""
     sums = []
     for _, coefficient in form.collected(polynomial, generators):
         terms = list(form.monomials(coefficient))

@@ -24,7 +24,7 @@ _MAX_FITS = 8
 class Claimed:
     """`arguments` and `weights` give the number written for each symbol.
 
-    The terms with exact weights share one further weight, written as 1, so the density is linear in `weights`.
+    The terms with exact weights share one more, written as 1, so the density is linear in `weights`.
     """
 
     def __init__(self, written: Distribution) -> None:
@@ -98,7 +98,7 @@ def spelt(named: Named, name: str) -> sp.Expr:
 
 
 def every_spelling(distribution: Distribution) -> Iterator[sp.Expr]:
-    """Its families' arguments, also as those of a related family: a chi-squared's df is twice a gamma's shape."""
+    """Its families' arguments in every spelling, and twice a shape, which is a chi-squared's df."""
     for term in distribution.terms:
         if isinstance(named := term.shape, Named):
             yield from (spelt(named, name) for name in (*named.family.parameters, *named.family.spellings))

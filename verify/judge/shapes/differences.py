@@ -38,7 +38,8 @@ class _Reading:
 
     @property
     def is_plain(self) -> bool:
-        return all(len(str(value)) <= _MAX_PLAIN_LENGTH for value in self.probe.point.values())
+        is_clear = self.written.is_zero() or not self.written.contains(0)
+        return is_clear and all(len(str(value)) <= _MAX_PLAIN_LENGTH for value in self.probe.point.values())
 
     @property
     def noun(self) -> str:

@@ -6,9 +6,10 @@ continuous part, the whole numbers, and each point mass.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations_with_replacement
+from functools import cmp_to_key
+from itertools import combinations_with_replacement, pairwise, product
 
 import sympy as sp
 
@@ -17,6 +18,7 @@ from verify.exact.prove import cases, deciding_value, prove_equal
 from verify.language.functions import Indicator
 from verify.language.held import substitute
 from verify.model.conditions import is_whole
+from verify.model.knowledge import compare
 from verify.model.measure import Kind, Measure, Piece, Span
 from verify.model.regions import smooth_pieces
 
@@ -102,15 +104,36 @@ class Cell:
 def cells_of(layers: Sequence[Layer], facts: Facts) -> list[Cell]:
     """The cells that have any mass. Together they cover all but a null set."""
     cells: list[Cell] = []
-    for layer in layers:
-        whole = facts.given(*map(is_whole, layer.of_kind(Kind.INTEGERS)))
-        formulas = (
-            layer.formula(layer.true),
-            layer.formula(layer.claimed),
-            substitute(layer.rangeless, layer.places),
-        )
-        cells += _cells(*formulas, layer.of_kind(Kind.CONTINUOUS), whole)
+    for whole in layers:
+        for layer, within in _stretches(whole):
+            known = facts.given(*map(is_whole, layer.of_kind(Kind.INTEGERS)), within)
+            sides = layer.formula(layer.true), layer.formula(layer.claimed)
+            cells += _cells(
+                *sides, substitute(layer.rangeless, layer.places), layer.of_kind(Kind.CONTINUOUS), known
+            )
     return cells
+
+
+def _stretches(layer: Layer) -> Iterator[tuple[Layer, sp.Basic]]:
+    """A line cut at the ends of its pieces, where they can be ordered. That is quicker than cases."""
+    ends = in_order(piece.spans[0] for piece in (*layer.true, *layer.claimed))
+    if layer.base != (Kind.CONTINUOUS,) or not all(compare(low, high) == -1 for low, high in pairwise(ends)):
+        yield layer, sp.true
+        return
+    place = {end: index for index, end in enumerate(ends)}
+    for index, (low, high) in enumerate(pairwise(ends)):
+        true, claimed = (
+            [piece for piece in side if place[piece.span.low] <= index < place[piece.span.high]]
+            for side in (layer.true, layer.claimed)
+        )
+        inside = Span(low, high, low_open=True, high_open=True).contains(layer.variables[0])
+        yield replace(layer, true=true, claimed=claimed), inside
+
+
+def in_order(spans: Iterable[Span]) -> list[sp.Expr]:
+    """The distinct ends, rising as far as they can be compared."""
+    ends = dict.fromkeys(end for span in spans for end in (span.low, span.high))
+    return sorted(ends, key=cmp_to_key(lambda a, b: compare(a, b) or 0))
 
 
 def _cells(
@@ -127,17 +150,28 @@ def _cells(
             yield from _cells(true, claimed, rangeless, continuous, case)
 
 
-def prove_scaled(cells: Sequence[Cell], values: dict[sp.Basic, sp.Expr]) -> bool:
+def prove_scaled(cells: Sequence[Cell], values: Mapping[sp.Basic, sp.Expr]) -> bool:
     """Whether the densities are equal once the claim's weights are given these values."""
     return all(prove_equal(cell.true, substitute(cell.claimed, values), cell.facts) for cell in cells)
 
 
-def prove_proportional(cells: Sequence[Cell], variables: Sequence[sp.Symbol]) -> bool:
+def prove_proportional(cells: Sequence[Cell], variables: Sequence[sp.Symbol], facts: Facts) -> bool:
     """t(a) c(b) = t(b) c(a), for a and b in any two cells. That needs no normalising constant."""
     twins = {variable: sp.Dummy(variable.name, real=True) for variable in variables}
     if any(cell.true == 0 or cell.claimed == 0 for cell in cells):
         return False
-    for first, second in combinations_with_replacement(cells, 2):
+    if len(cells) == 1:
+        (cell,) = cells
+        true, claimed = (
+            each.as_independent(*variables, as_Add=False)[1] for each in (cell.true, cell.claimed)
+        )
+        cells = [Cell(true, claimed, cell.facts)]
+    # A cell may be empty or massless for some data, unless it is a plain point mass.
+    points = (
+        cell for cell in cells if cell.facts.conditions == facts.conditions and not cell.true.has(*variables)
+    )
+    anchor = next((cell for cell in points if facts.is_nonzero(cell.true * cell.claimed)), None)
+    for first, second in product(cells, [anchor]) if anchor else combinations_with_replacement(cells, 2):
         conditions = [each.xreplace(twins) for each in second.facts.conditions]
         if any(first.facts.holds(condition) is False for condition in conditions):
             continue

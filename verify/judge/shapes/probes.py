@@ -7,19 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cmp_to_key
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import sympy as sp
 from flint import arb, ctx
 
 from verify.exact.facts import Facts
-from verify.judge.shapes.layers import Layer
-from verify.judge.varying.domain import needs
+from verify.judge.shapes.layers import Layer, in_order
+from verify.judge.varying.domain import linear_root, needs, turning_values
 from verify.language.held import substitute
 from verify.model.balls import ball, truth
 from verify.model.knowledge import compare
-from verify.model.measure import Kind, Piece
+from verify.model.measure import Kind, Piece, Span
 
 Point = dict[sp.Basic, sp.Expr]
 Balls = Mapping[sp.Basic, arb]
@@ -30,6 +29,8 @@ _SHARES = [
 ]
 _SHARES.append(1 - _SHARES[-1])
 _STEPS = [sp.Rational(t) for t in ("1", "2", "4", "1/2", "7", "20", "1/13", "100", "1000", "1e9", "1e-30")]
+_MAX_SPECIAL = 12
+_PER_LINE = 66
 _PER_RANGE_OF_SEVERAL = 3
 
 
@@ -83,9 +84,14 @@ def probe_at(layer: Layer, point: Point) -> Probe:
 
 
 def _density(layer: Layer, pieces: Sequence[Piece], point: Point) -> sp.Expr:
-    return sp.Add(
-        *(each.density for each in pieces if Facts().given().holds(substitute(layer.inside(each), point)))
-    )
+    """A continuous variable is never at an end, and the ends of whole numbers are included."""
+
+    def covers(span: Span, value: sp.Expr) -> bool:
+        span = span.substituted(point)
+        return compare(span.low, value) != 1 and compare(value, span.high) != 1
+
+    values = [point[variable] for variable in layer.variables]
+    return sp.Add(*(each.density for each in pieces if all(map(covers, each.spans, values))))
 
 
 def _points(layer: Layer, start: Point) -> Iterator[Point]:
@@ -94,17 +100,33 @@ def _points(layer: Layer, start: Point) -> Iterator[Point]:
         return
     base = layer.base[index]
     if isinstance(base, Kind):
-        spans = [piece.spans[index].substituted(start) for piece in (*layer.true, *layer.claimed)]
-        ends = {end for span in spans for end in (span.low, span.high)}
-        most = None if len(layer.variables) == 1 else _PER_RANGE_OF_SEVERAL
-        values = _values(sorted(ends, key=cmp_to_key(lambda a, b: compare(a, b) or 0)), base, most)
+        ends = in_order(piece.spans[index].substituted(start) for piece in (*layer.true, *layer.claimed))
+        most = max(1, _PER_LINE // len(ends)) if len(layer.variables) == 1 else _PER_RANGE_OF_SEVERAL
+        values = _values(ends, base, most)
+        if len(layer.variables) == 1:
+            special = (sp.floor(v) if base is Kind.INTEGERS else v for v in _special_values(layer))
+            values += [
+                value for value in special if value not in values and all(compare(value, e) for e in ends)
+            ]
     else:
         values = [substitute(base, start)]
     for value in values:
         yield from _points(layer, {**start, layer.variables[index]: value})
 
 
-def _values(ends: list[sp.Expr], kind: Kind, most: int | None) -> list[sp.Expr]:
+def _special_values(layer: Layer) -> list[sp.Expr]:
+    """Where a linear part of a density changes sign, and midway between: a narrow bump is centred there."""
+    formulas = [layer.rangeless, *(piece.density for piece in (*layer.claimed, *layer.true))]
+    roots = (
+        root
+        for value in turning_values(formulas)
+        if (root := linear_root(value, layer.variables[0])) is not None
+    )
+    found = sorted(islice((root for root in dict.fromkeys(roots) if root.is_Rational), _MAX_SPECIAL))
+    return [*found, *((low + high) / 2 for low, high in pairwise(found))]
+
+
+def _values(ends: list[sp.Expr], kind: Kind, most: int) -> list[sp.Expr]:
     values = [
         value for low, high in pairwise(ends) if compare(low, high) for value in _between(low, high)[:most]
     ]
@@ -127,7 +149,7 @@ def solve_weights(probes: Sequence[Probe], weights: Sequence[sp.Symbol]) -> dict
 
     None if the probes do not settle them.
     """
-    is_nonzero = Facts().given().is_nonzero
+    is_nonzero = Facts().is_nonzero
     solution: dict[sp.Basic, sp.Expr] = {}
     for probe in probes:
         true, claimed = probe.exactly()

@@ -7,15 +7,27 @@ from functools import cached_property
 
 import sympy as sp
 
+from verify.exact.recognise import recognise
+from verify.judge.results import Finding, Verdict
 from verify.judge.shapes.claimed import Claimed, Fit
 from verify.judge.shapes.layers import Layer, layers_of
 from verify.judge.solver import Solver
+from verify.judge.truth import Truth
+from verify.judge.verdict import LEAST_DIGITS, digits_claimed
 from verify.language.errors import UnsupportedError
 from verify.language.functions import Indicator
-from verify.model.densities import mapped
+from verify.model.budget import within
+from verify.model.densities import mapped, names_in
+from verify.model.evidence import Diverges, Evidence
 from verify.model.measure import Kind, Measure, Piece
-from verify.model.statements import Distribution, Named
+from verify.model.reading.wording import Wording
+from verify.model.statements import Distribution, Named, Number
 from verify.model.tasks import Integral, placeholder
+
+_MASS_DIGITS = 15
+_MAX_NAME_LENGTH = 160
+# The share of the case's time for naming the true distribution.
+_RECOGNITION = 1 / 30
 
 
 @dataclass(frozen=True)
@@ -54,12 +66,40 @@ class Question:
     def mass(self) -> sp.Expr:
         return placeholder(Integral(self.true))
 
+    @cached_property
+    def mass_value(self) -> Evidence:
+        return self.solver.value(self.mass, _MASS_DIGITS)
+
+    def impropriety(self) -> Finding | None:
+        if not isinstance(self.mass_value, Diverges):
+            return None
+        return Finding(Verdict.REFUTED, f"The {self.subject} is improper: {self.mass_value.reason}.")
+
+    @cached_property
+    def recognised(self) -> Distribution | None:
+        return within(self.solver.seconds * _RECOGNITION, lambda: recognise(self.true), None)
+
+    @property
+    def naming(self) -> str:
+        """A sentence that names the true distribution, if it has a name."""
+        if self.recognised is None:
+            return ""
+        text = Wording(self.solver.problem.names, decimals=True).distribution(self.recognised)
+        return f"The {self.subject} is {text}. " if len(text) <= _MAX_NAME_LENGTH else ""
+
+    def text(self, value: sp.Expr, claimed: Number) -> str:
+        """A true number, to more digits than the claim has."""
+        return Truth.of(self.solver, value).text(max(LEAST_DIGITS, digits_claimed(claimed) + 2))
+
     @property
     def is_discrete(self) -> bool:
         return all(span.kind is not Kind.CONTINUOUS for piece in self.true.pieces for span in piece.spans)
 
     def known_mass(self, fit: Fit) -> sp.Expr | None:
         """The claimed mass, if it is made of families and so needs no integral."""
+        variables = self.written.variables
+        if names_in(replace(self.written, variables=())) & set(variables):
+            return None
         return self.solver.model.densities().known_mass(self._bound(fit))
 
     def claimed_measure(self, fit: Fit) -> Measure:

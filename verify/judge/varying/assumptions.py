@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -10,61 +11,73 @@ from verify.exact.facts import Facts
 from verify.exact.prove import difference_factors
 from verify.judge.varying.data import Values, satisfies
 from verify.judge.varying.domain import tidied
-from verify.language.lists import Length, ListName
+from verify.judge.varying.proofs import Prover
+from verify.language.lists import Length
 from verify.model.data import Column, Data
 
 
-def proposed_conditions(
-    claimed: Sequence[sp.Expr],
-    true: Sequence[sp.Expr],
-    boundaries: Sequence[sp.Expr],
-    failing: Values,
-    own: Data | None,
-    facts: Facts,
-) -> Iterator[sp.Basic]:
-    """Conditions that might rescue a claim, the more telling first."""
-    for formula in (*true, *claimed):
-        for relation in sp.ordered(formula.atoms(sp.Rel)):
-            yield from (relation, ~relation)
-        for node in sp.ordered(formula.atoms(sp.Min, sp.Max)):
-            yield from (side(*node.args[:2]) for side in (sp.Ge, sp.Le))
-        yield from (
-            side(node.args[0], 0) for node in sp.ordered(formula.atoms(sp.Abs)) for side in (sp.Ge, sp.Le)
+@dataclass(frozen=True)
+class Advice:
+    """`own` is the case's data, if all names have values, and `failing` is the counterexample."""
+
+    prover: Prover
+    facts: Facts
+    own: Data | None
+    failing: Values
+
+    def conditions(self, claimed: Sequence[sp.Expr], true: Sequence[sp.Expr]) -> list[sp.Basic]:
+        """A few conditions under which the claim is proved, or none if no such were found."""
+        bounds = self._usable(self._bounds(claimed, true))
+        return (
+            self._one_of(bounds)
+            or self._several_of(bounds)
+            or self._one_of(self._usable(self._equalities(claimed, true)))
         )
-    yield from (value > 0 for value in boundaries)
-    for name, value in failing.items():
-        varying, limit = (Length(name), len(value)) if isinstance(value, Column) else (name, value)
-        yield from (varying < limit, varying > limit, varying >= 1)
-    for formula in claimed:
-        parts = (*formula.as_numer_denom(), *(1 - formula).as_numer_denom())
-        yield from (part > 0 for part in parts if part.free_symbols and part.is_polynomial())
-    if len(claimed) == len(true) == 1:
-        yield from (sp.Eq(factor, 0) for factor in difference_factors(claimed[0], true[0], facts))
-    if own is not None:
-        for name in failing:
-            varying = Length(name) if isinstance(name, ListName) else name
-            yield sp.Eq(varying, own.put_into(varying))
-    yield from (sp.Eq(name, 1) for name in failing if not isinstance(name, ListName))
 
+    def _usable(self, proposals: Iterator[sp.Basic]) -> list[sp.Basic]:
+        """They must admit the case's own data, which also shows that they do not contradict each other."""
+        undecided = (each for each in proposals if each.is_Relational and self.facts.holds(each) is None)
+        distinct = dict.fromkeys(tidied(each, self.facts) for each in undecided)
+        on_data = (each for each in distinct if each.free_symbols <= self.failing.keys())
+        return [each for each in on_data if self.own is None or satisfies(self.own, [each])]
 
-def sufficient_conditions(
-    proposals: Iterable[sp.Basic], facts: Facts, own: Data | None, failing: Data, proves: Callable[..., bool]
-) -> list[sp.Basic]:
-    """A few of the proposals under which the claim is proved; none if no such were found.
+    def _one_of(self, proposals: list[sp.Basic]) -> list[sp.Basic]:
+        failing = Data().changed(self.failing)
+        for condition in proposals:
+            if not satisfies(failing, [condition]) and self.prover.proves(condition):
+                return [condition]
+        return []
 
-    They must admit the case's own data, which also shows that they do not contradict each other.
-    """
-    undecided = (
-        tidied(each, facts) for each in proposals if each.is_Relational and facts.holds(each) is None
-    )
-    usable = [each for each in dict.fromkeys(undecided) if own is None or satisfies(own, [each])]
-    equalities, bounds = sp.sift(usable, lambda each: isinstance(each, sp.Eq), binary=True)
-    for condition in bounds:
-        if not satisfies(failing, [condition]) and proves(condition):
-            return [condition]
-    if own is not None and len(bounds) > 1 and proves(*bounds):
-        for condition in bounds[::-1]:
-            if proves(*(other for other in bounds if other != condition)):
-                bounds.remove(condition)
-        return bounds
-    return next(([each] for each in equalities if not satisfies(failing, [each]) and proves(each)), [])
+    def _several_of(self, bounds: list[sp.Basic]) -> list[sp.Basic]:
+        if self.own is None or len(bounds) < 2 or not self.prover.proves(*bounds):
+            return []
+        kept = bounds
+        for condition in reversed(bounds):
+            if self.prover.proves(*(fewer := [other for other in kept if other != condition])):
+                kept = fewer
+        return kept
+
+    @property
+    def _varying(self) -> dict[sp.Expr, sp.Expr | int]:
+        """Each name, or a list's length, with its value in the counterexample."""
+        lengths = {Length(name): len(v) for name, v in self.failing.items() if isinstance(v, Column)}
+        return {name: v for name, v in self.failing.items() if not isinstance(v, Column)} | lengths
+
+    def _bounds(self, claimed: Sequence[sp.Expr], true: Sequence[sp.Expr]) -> Iterator[sp.Basic]:
+        """The more telling come first: the cases of the true formula, and then the edges of the data."""
+        for formula in (*true, *claimed):
+            for node in sp.ordered(formula.atoms(sp.Rel, sp.Min, sp.Max, sp.Abs)):
+                left, right = (*node.args, sp.S.Zero)[:2]
+                yield from (node, ~node) if node.is_Relational else (left >= right, left <= right)
+        yield from (value > 0 for value in self.prover.boundaries)
+        for name, value in self._varying.items():
+            yield from (name < value, name > value, name >= 1)
+        for formula in claimed:
+            parts = (*formula.as_numer_denom(), *(1 - formula).as_numer_denom())
+            yield from (part > 0 for part in parts if part.free_symbols and part.is_polynomial())
+
+    def _equalities(self, claimed: Sequence[sp.Expr], true: Sequence[sp.Expr]) -> Iterator[sp.Basic]:
+        if len(claimed) == len(true) == 1:
+            yield from (sp.Eq(factor, 0) for factor in difference_factors(claimed[0], true[0], self.facts))
+        for name in self._varying:
+            yield sp.Eq(name, 1 if self.own is None else self.own.put_into(name))

@@ -2,60 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import sympy as sp
 
 from verify.exact.facts import Facts
-from verify.exact.prove import solved
-from verify.judge.results import Finding, Verdict
+from verify.judge.results import Finding, RoutesDisagreeError, Verdict
 from verify.judge.solver import Solver
-from verify.judge.varying.assumptions import proposed_conditions, sufficient_conditions
+from verify.judge.varying.assumptions import Advice
 from verify.judge.varying.data import Admissible, Values, violates
-from verify.judge.varying.domain import exceptions_text, possible_data, still_open, tidied
+from verify.judge.varying.domain import exceptions_text, possible_data, still_open
+from verify.judge.varying.proofs import Prover
 from verify.judge.varying.scope import Scope, values_text
 from verify.judge.varying.search import Counterexample, Search
+from verify.judge.varying.statement import Statement
 from verify.language.errors import CaseError, UnsupportedError
-from verify.language.held import substitute
-from verify.language.lists import anchor, open_lists, total
 from verify.language.printing import plain
 from verify.model.budget import within
-from verify.model.data import Data
 
 T = TypeVar("T")
 
 # Each stage's share of the case's time.
-_PROOF, _SEARCH, _ADVICE = 1 / 10, 1 / 12, 1 / 60
+_FIRST_LOOK, _PROOF, _SEARCH, _ADVICE = 1 / 30, 1 / 10, 1 / 12, 1 / 60
 _MAX_ENUMERATED = 300
-_MAX_BOUNDARIES = 3
 _MAX_PICKS_FOR_WITNESS = 2000
-
-
-class Statement(Protocol):
-    """A claim about one answer, with no data put in."""
-
-    @property
-    def formulas(self) -> Sequence[sp.Expr]:
-        """What the answer is made of. Its data names are the ones that vary."""
-
-    def needs(self, solver: Solver) -> Iterable[sp.Basic]:
-        """Conditions on the names without which the answer means nothing."""
-
-    def judge(self, solver: Solver) -> Finding:
-        """The finding where every name has a value."""
-
-    def proves(self, solver: Solver, facts: Facts) -> bool:
-        """Whether algebra shows it for all values of the solver's symbols that `facts` admit."""
-
-    def true_formulas(self, solver: Solver) -> Sequence[sp.Expr]:
-        """The truth in symbols, as far as it is known: a source of special values and of conditions."""
-
-    def may_fail(self, solver: Solver, data: Data) -> bool:
-        """False where the answer is undefined at `data`, or where the solver's closed form agrees with it."""
 
 
 def settle(solver: Solver, statement: Statement) -> Finding:
@@ -68,49 +41,56 @@ class _General:
     def __init__(self, solver: Solver, statement: Statement, scope: Scope) -> None:
         self.solver, self.statement, self.scope = solver, statement, scope
         self.general = solver.general(scope.varying)
-        self.possible = self._in_time(_PROOF, lambda: possible_data(self.general.model)) or []
-        self.facts = Facts().given(*self.general.model.conditions, *self.possible)
-        self.needs = still_open(statement.needs(self.general), self.general.facts)
-        self.admissible = Admissible(
-            scope.scalars, scope.groups, [*self.facts.conditions, *self.needs], scope.fixed_lengths
-        )
+        possible = self._in_time(_PROOF, lambda: possible_data(self.general.model)) or []
+        self.facts = Facts().given(*self.general.model.conditions, *possible)
+        self.needs = still_open(statement.needs(self.general), self.facts)
+        self.prover = Prover(self.general, statement, [*possible, *self.needs])
+        conditions = [*self.facts.conditions, *self.needs]
+        self.admissible = Admissible(scope.scalars, scope.groups, conditions, scope.fixed_lengths)
 
     def finding(self) -> Finding:
-        if not self.solver.symbols and violates(self.solver.data, self.needs):
-            where = exceptions_text((c for c in self.needs if violates(self.solver.data, [c])), self.facts)
+        if broken := [need for need in self.needs if violates(self.solver.data, [need])]:
+            where = exceptions_text(broken, self.facts)
             return Finding(Verdict.REFUTED, f"The claimed formula is undefined at these data, where {where}.")
-        if self.start is None:
-            return Finding(
-                Verdict.UNDECIDED, "No verdict: no values were found at which the claim is defined."
-            )
-        values, first = self.start
-        if first.verdict is Verdict.REFUTED and not self.solver.symbols:
-            return first
-        if first.verdict is Verdict.REFUTED:
-            return self._refuted(Counterexample(values, first))
-        if self._in_time(_PROOF, self._proves):
+        if self.solver.symbols:
+            # One admissible set of values shows that a proof would be about something.
+            if not self._has_witness():
+                return Finding(Verdict.UNDECIDED, "No verdict: no values were found at which it is defined.")
+        elif not self._in_time(_FIRST_LOOK, lambda: self._at_data) and self._is_proved:
+            # With many data, the formulas in symbols are far shorter than those in numbers.
             return self._proved("By algebra")
+        elif self._at_data.verdict is Verdict.REFUTED:
+            return self._at_data
+        return self._proved("By algebra") if self._is_proved else self._without_direct_proof()
+
+    def _without_direct_proof(self) -> Finding:
+        """The attempts that remain, the likeliest to succeed first."""
         search = Search(self.admissible, self._refutation)
         self._in_time(_SEARCH, search.among_simple_values)
-        if search.best is None and self._in_time(_PROOF, self._proves_by_boundaries):
+        if search.best is None and self._in_time(_PROOF, self.prover.proves_by_cases):
             return self._proved("By algebra, case by case")
         if search.best is None and (finding := self._in_time(_SEARCH, self._by_enumeration)):
             return finding
         if search.best is None:
-            formulas = [*map(self.general.model.bind, self.statement.formulas), *self._true_formulas]
+            formulas = [*self._claimed_formulas, *self._true_formulas]
             self._in_time(_SEARCH, lambda: search.far_and_wide(formulas, self.solver.data.scalars))
         return self._refuted(search.best) if search.best else self._undecided(search.tried)
 
     @cached_property
-    def start(self) -> tuple[Values, Finding] | None:
-        """The claim at the case's own data, with simple values for any names that have none."""
-        if not self.solver.symbols:
-            return {}, self.statement.judge(self.solver)
-        for picks in islice(self.admissible.smallest_first(), _MAX_PICKS_FOR_WITNESS):
-            values = self.admissible.values(picks)
-            if values is not None and (finding := self._judged(values)):
-                return values, finding
-        return None
+    def _at_data(self) -> Finding:
+        return self.statement.judge(self.solver)
+
+    def _has_witness(self) -> bool:
+        choices = islice(self.admissible.smallest_first(), _MAX_PICKS_FOR_WITNESS)
+        return any(map(self.admissible.values, choices))
+
+    @cached_property
+    def _is_proved(self) -> bool:
+        return bool(self._in_time(_PROOF, self.prover.proves))
+
+    @property
+    def _claimed_formulas(self) -> list[sp.Expr]:
+        return [self.general.model.bind(formula) for formula in self.statement.formulas]
 
     @cached_property
     def _true_formulas(self) -> Sequence[sp.Expr]:
@@ -123,10 +103,12 @@ class _General:
             return None
 
     def _judged(self, values: Values) -> Finding | None:
-        """None for data that the model cannot produce."""
+        """None for data that the model cannot produce, and where only quadrature is against the claim."""
+        solver = self.solver.at(self.solver.data.changed(values))
         try:
-            return self.statement.judge(self.solver.at(self.solver.data.changed(values)))
-        except CaseError:
+            finding = self.statement.judge(solver)
+            return finding if finding.holds or self.statement.is_rigorous(solver) else None
+        except (CaseError, RoutesDisagreeError):
             return None
 
     def _refutation(self, values: Values) -> Finding | None:
@@ -135,67 +117,26 @@ class _General:
         finding = self._judged(values)
         return finding if finding and finding.verdict is Verdict.REFUTED else None
 
-    def _proves(self, *assumed: sp.Basic) -> bool:
-        """A closed form may appear only once the exact route, too, knows what is assumed."""
-        extra = (*self.possible, *self.needs, *assumed)
-        facts = self.general.facts.given(*extra)
-        try:
-            if self.statement.proves(self.general, facts):
-                return True
-            if not extra:
-                return False
-            narrowed = self._assuming(extra)
-            return self.statement.proves(narrowed, narrowed.facts)
-        except CaseError:
-            return False
-
-    def _assuming(self, conditions: Sequence[sp.Basic]) -> Solver:
-        """A name that an equality fixes gets that formula as its value."""
-        fixed: dict[sp.Symbol, sp.Expr] = {}
-        for each in conditions:
-            if isinstance(each, sp.Eq) and not open_lists(each):
-                known = {
-                    k: v for k, v in solved(substitute(each.lhs - each.rhs, fixed)).items() if k.is_Symbol
-                }
-                fixed = {name: substitute(value, known) for name, value in fixed.items()} | known
-        problem = replace(self.solver.problem, assumptions=(*self.solver.problem.assumptions, *conditions))
-        return Solver(problem, self.general.data.changed(fixed), seconds=self.solver.seconds)
-
-    @cached_property
-    def _boundaries(self) -> list[sp.Expr]:
-        """Values that are never negative, and that change the posterior's shape where they are 0."""
-        closed = [c.gts - c.lts for c in self.facts.conditions if isinstance(c, sp.Le | sp.Ge)]
-        return [total(value, anchor(value)) if open_lists(value) else value for value in closed]
-
-    def _proves_by_boundaries(self, *assumed: sp.Basic) -> bool:
-        facts = self.facts.given(*self.needs, *assumed)
-        values = (self.general.model.bind(value) for value in self._boundaries)
-        value = next((value for value in values if facts.signs(value) == {0, 1}), None)
-        if value is None or len(assumed) >= _MAX_BOUNDARIES:
-            return False
-        each = ((*assumed, relation(value, 0)) for relation in (sp.Gt, sp.Eq))
-        return all(self._proves(*case) or self._proves_by_boundaries(*case) for case in each)
-
     def _by_enumeration(self) -> Finding | None:
         if (everything := self.admissible.every(_MAX_ENUMERATED)) is None:
             return None
-        complete = True
         for values in everything:
-            if (finding := self._judged(values)) and finding.verdict is Verdict.REFUTED:
-                if self.statement.may_fail(self.general, self.solver.data.changed(values)):
-                    return self._refuted(Counterexample(values, finding))
-            complete &= finding is not None and finding.verdict is Verdict.PROVED
-        return self._proved(f"By checking all {len(everything)} possible values") if complete else None
+            if finding := self._refutation(values):
+                return self._refuted(Counterexample(values, finding))
+        if all((found := self._judged(each)) and found.verdict is Verdict.PROVED for each in everything):
+            return self._proved(f"By checking all {len(everything)} possible values")
+        return None
 
     def _proved(self, how: str) -> Finding:
         reason = f"{how}, it holds {self.scope.text(self.facts)}."
         if self.needs:
-            reason += f" Left out, since the claimed formula is undefined there: {exceptions_text(self.needs, self.facts)}."
+            exceptions = exceptions_text(self.needs, self.facts)
+            reason += f" Left out, since the claimed formula is undefined there: {exceptions}."
         return Finding(Verdict.PROVED, reason)
 
     @property
     def _right_at_data(self) -> bool:
-        return not self.solver.symbols and self.start is not None and self.start[1].holds
+        return not self.solver.symbols and self._at_data.holds
 
     def _refuted(self, counterexample: Counterexample) -> Finding:
         opening = "It is right at these data, but not" if self._right_at_data else "It does not hold"
@@ -204,23 +145,17 @@ class _General:
             f"Counterexample: {values_text(counterexample.values)}. {counterexample.finding.reason}"
         )
         if advice := self._in_time(_ADVICE, lambda: self._advice(counterexample.values)):
-            lines = ", ".join(f'"{plain(tidied(condition, self.facts))}"' for condition in advice)
+            lines = ", ".join(f'"{plain(condition)}"' for condition in advice)
             reason += f" It would hold with assume = [{lines}]."
         return Finding(Verdict.REFUTED, reason, right_at_data=self._right_at_data)
 
     def _advice(self, failing: Values) -> list[sp.Basic]:
         own = None if self.solver.symbols else self.solver.data
-        claimed = [self.general.model.bind(formula) for formula in self.statement.formulas]
-        proposals = proposed_conditions(
-            claimed, self._true_formulas, self._boundaries, failing, own, self.facts
-        )
-        return sufficient_conditions(
-            proposals, self.facts, own, self.solver.data.changed(failing), self._proves
-        )
+        advice = Advice(self.prover, self.facts, own, failing)
+        return advice.conditions(self._claimed_formulas, self._true_formulas)
 
     def _undecided(self, tried: int) -> Finding:
         opening = "It is right at these data, but no" if self._right_at_data else "No"
-        return Finding(
-            Verdict.UNDECIDED,
-            f"{opening} proof was found {self.scope.text(self.facts)}, and no counterexample among {tried} other data.",
-        )
+        scope = self.scope.text(self.facts)
+        reason = f"{opening} proof was found {scope}, and no counterexample among {tried} other data."
+        return Finding(Verdict.UNDECIDED, reason)

@@ -118,7 +118,7 @@ class Admissible:
     def _row(
         self, names: Sequence[sp.Symbol], picks: Picks, known: Mapping[sp.Symbol, sp.Expr]
     ) -> dict[sp.Symbol, sp.Expr] | None:
-        """Numbers are placed first and formulas last, so that the ranks adapt to the one and feed the other."""
+        """Numbers are placed first, then the ranks, which adapt to them, and last the formulas."""
         row = dict(known)
         for name in sorted(names, key=lambda name: _stage(picks[name])):
             pick = picks[name]
@@ -210,7 +210,7 @@ def _whole_numbers(low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
 
 
 def _reals(low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
-    """Simple numbers and the ends; then points at simple distances from the ends, for a narrow or far range."""
+    """Simple numbers and the ends; then points near the ends, for a narrow or a far range."""
     finite = [end for end in (low, high) if end.is_finite]
     if len(finite) == 2:
         near = [low + (high - low) * share for share in _SHARES]

@@ -20,6 +20,7 @@ from verify.model.measure import Kind
 from verify.model.model import Model
 
 _PRECISIONS = (128, 2048)
+_SWITCHES = (sp.Rel, sp.Min, sp.Max, sp.binomial)
 _NOT_FINITE = (sp.oo, -sp.oo, sp.nan, sp.zoo)
 
 
@@ -64,7 +65,7 @@ def needs(formula: sp.Basic, facts: Facts) -> Iterator[sp.Basic]:
 def possible_data(model: Model) -> list[sp.Basic]:
     """That the data leave the parameters some room. A range that may be empty ends at `Max(low, high)`."""
     ranges = {piece.spans for piece in model.joint.pieces}
-    conditions = []
+    conditions: list[sp.Basic] = []
     for span in ranges.pop() if len(ranges) == 1 else ():
         if isinstance(span.high, sp.Max) and not span.high.has(*model.parameters):
             empty = span.low - int(span.kind is Kind.INTEGERS)
@@ -109,6 +110,20 @@ def exceptions_text(conditions: Iterable[sp.Basic], facts: Facts) -> str:
     return " or ".join(f"{'some ' if open_lists(each) else ''}{plain(each)}" for each in failures)
 
 
+def turning_values(formulas: Iterable[sp.Basic], *, sums: bool = True) -> list[sp.Expr]:
+    """The values at whose zeros the formulas switch from one case to another; then any sum in them."""
+    nodes = [node for formula in formulas for node in sp.preorder_traversal(formula)]
+    values = [
+        node.args[0] - other for node in nodes if isinstance(node, _SWITCHES) for other in node.args[1:]
+    ]
+    return list(dict.fromkeys([*values, *(node for node in nodes if sums and node.is_Add)]))
+
+
+def linear_root(value: sp.Expr, unknown: sp.Symbol) -> sp.Expr | None:
+    fixed, varying = value.as_independent(unknown, as_Add=True)
+    return None if varying == 0 or (slope := varying / unknown).has(unknown) else -fixed / slope
+
+
 def has_value(formula: sp.Expr, data: Data) -> bool:
     """Whether `formula` is surely a finite real number at `data`."""
     try:
@@ -125,7 +140,7 @@ def has_value(formula: sp.Expr, data: Data) -> bool:
 def is_finite(formula: sp.Expr, facts: Facts) -> bool:
     """Whether the facts rule out each case in which a closed form says that its integral diverges."""
     for node in formula.atoms(sp.Piecewise):
-        earlier = []
+        earlier: list[sp.Basic] = []
         for value, condition in node.args:
             if value in _NOT_FINITE and not facts.holds(sp.Or(~condition, *earlier)):
                 return False

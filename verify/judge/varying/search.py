@@ -10,6 +10,7 @@ import sympy as sp
 
 from verify.judge.results import Finding
 from verify.judge.varying.data import Admissible, Pick, Picks, Rest, Values
+from verify.judge.varying.domain import linear_root, turning_values
 from verify.language.lists import Aggregate
 
 # Nearly every wrong formula fails among the first few simple values, and each may cost a quadrature.
@@ -18,7 +19,6 @@ _ALL_SIMPLE = 1500
 # Picks can repeat or be inadmissible, so the end of the ladders shows only as a long run of such picks.
 _MAX_PICKS = 20_000
 _MAX_SPECIAL_NUMBERS = 12
-_SWITCHES = (sp.Rel, sp.Min, sp.Max, sp.binomial)
 _GROWTH = [sp.Integer(k) for k in (20, 50, 100, 300, 1000, 5000, 10**5, 10**6, 10**9, 10**15)]
 # While one name takes a far value, the others take these ranks: the ends of their range, and its middle.
 _COMPANION_RANKS = (1, 0, 2, 3)
@@ -89,17 +89,13 @@ class Search:
 
     def _far_picks(self, formulas: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, sp.Expr]]:
         slots = [slot for slot in self._admissible.slots if not isinstance(slot, Rest)]
-        nodes = [node for formula in formulas for node in sp.preorder_traversal(formula)]
-        switches = [
-            node.args[0] - other for node in nodes if isinstance(node, _SWITCHES) for other in node.args[1:]
-        ]
-        yield from _near_roots(switches, slots)
+        yield from _near_roots(turning_values(formulas, sums=False), slots)
         for number in chain(_special_numbers(formulas), _GROWTH):
             for slot in slots:
                 yield from ((slot, value) for value in (number, -number))
                 if not self._admissible.is_whole(slot):
                     yield from ((slot, value) for value in (1 / number, 1 - 1 / number))
-        yield from _near_roots([node for node in nodes if node.is_Add], slots)
+        yield from _near_roots(turning_values(formulas), slots)
 
 
 def _special_numbers(formulas: Iterable[sp.Basic]) -> list[sp.Expr]:
@@ -112,9 +108,8 @@ def _special_numbers(formulas: Iterable[sp.Basic]) -> list[sp.Expr]:
 def _near_roots(values: Iterable[sp.Expr], slots: Sequence[sp.Basic]) -> Iterator[tuple[sp.Basic, sp.Expr]]:
     """Picks at and beside the place where each value, if linear in a slot, changes sign."""
     unknown = sp.Dummy(real=True)
-    for value, slot in product(dict.fromkeys(values), slots):
+    for value, slot in product(values, slots):
         # A list's sum or extreme is reached by giving that value to its elements.
         same = {each: unknown for each in value.atoms(Aggregate) if each.args[0] == slot}
-        fixed, varying = value.xreplace({**same, slot: unknown}).as_independent(unknown, as_Add=True)
-        if varying != 0 and not (slope := varying / unknown).has(unknown):
-            yield from ((slot, step - fixed / slope) for step in (0, 1, -1))
+        if (root := linear_root(value.xreplace({**same, slot: unknown}), unknown)) is not None:
+            yield from ((slot, root + step) for step in (0, 1, -1))
