@@ -49,6 +49,9 @@ def test_cancellation_within_the_formula_refutes_nothing():
     solver = integral("(t - sin(t))/t^3 for t in (0, 2*10^-6]")
     assert verdict(solver, "midpoint(integral, n=1) = 3.33333333e-7") == "confirmed"
     assert verdict(solver, "midpoint(integral, n=1) = 3.4e-7") == "refuted"
+    # This is Beta(1/4, 1/2), and the cosine of a rounded pi/2 is not 0.
+    pole = integral("1/sqrt(cos(t)) for t in (-pi/2, pi/2)")
+    assert verdict(pole, "tanh_sinh(integral, n=100) = 5.244115108584") == "confirmed"
 
 
 @pytest.mark.parametrize("n", [20_001, 30_000, 77_777])

@@ -97,6 +97,12 @@ def test_departures_are_explained(text, method, words):
     assert words in f"{series.theory} {series.explanation}"
 
 
+def test_a_spike_is_pointed_out():
+    needle = posterior("t ~ 0.9 Normal(0, 1) + 0.1 Normal(2, 0.00001)")
+    assert "spike of width 1.0e-5 at 2.0" in " ".join(table(needle, method="midpoint", n=10).notes)
+    assert "spike" not in " ".join(table(coin(), method="midpoint", n=10).notes)
+
+
 def test_a_second_dimension_halves_the_order_of_a_grid():
     series = table(two_coins(), "mean(a)", method="midpoint", n=[40**2, 80**2, 160**2])["midpoint"]
     assert (series.predicted_order, series.fitted_order) == (1, pytest.approx(1, abs=0.02))

@@ -66,7 +66,8 @@ def test_a_closed_rule_takes_the_limit_where_the_formula_has_no_value():
 
 def test_tanh_sinh_keeps_its_digits_at_a_pole_at_either_end():
     arcsine = integral("1/sqrt((t - 2)(3 - t)) for t in (2, 3)")
-    assert estimate(arcsine, "tanh_sinh(integral, n=64)").value == pytest.approx(math.pi, rel=1e-14)
+    for solver in (arcsine, integral("1/sqrt(1 - t^2) for t in (-1, 1)")):
+        assert estimate(solver, "tanh_sinh(integral, n=64)").value == pytest.approx(math.pi, rel=1e-14)
 
 
 @pytest.mark.parametrize("method", INTEGRATORS)
@@ -210,6 +211,7 @@ def test_several_parameters_share_the_code():
     ("quantity", "options", "message"),
     [
         ("mean", {"method": "midpoint", "n": "10^30"}, "from 1 to 10,000,000,000"),
+        ("mean", {"method": "midpoint", "n": 0}, "from 1 to"),
         ("median", {"method": "midpoint", "n": 10**8}, "from 1 to 10,000,000 "),
         ("mean", {"method": "gauss_legendre", "n": 10**5}, "from 1 to 10,000 "),
         ("mean", {"method": "midpoint", "n": 2.5}, "whole number"),

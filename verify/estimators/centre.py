@@ -16,8 +16,12 @@ from flint import arb
 from verify.estimators import kernels
 from verify.estimators.constants import ball, to_float
 from verify.estimators.program import Graph, Operand
+from verify.language.functions import Indicator
 from verify.language.held import substitute
 from verify.model.data import RowSum
+
+# Sums over rows are dear, and the comparisons in the others have no answer where a side is infinite.
+_NOT_CENTRED = (RowSum, kernels.Expm1, Indicator, sp.Piecewise, sp.Min, sp.Max)
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Centre:
 
     def value(self, formula: sp.Expr) -> arb:
         """NaN, which fails every comparison, unless there is a centre and a cheap, finite value there."""
-        if not self.point or formula.has(RowSum, kernels.Expm1):
+        if not self.point or formula.has(*_NOT_CENTRED):
             return arb("nan")
         value = ball(substitute(formula, self.point))
         return value if value.is_finite() else arb("nan")

@@ -32,7 +32,7 @@ def compile_log_density(measure: Measure, *, centre: Sequence[float] | None = No
     A `centre` near the peak keeps the digits that a very large data set would cancel. A point or a whole
     number gives its mass, which is added to any density there, so pass pieces of one kind.
     """
-    lowering = _lowering(measure.variables, centre, multiply_out=False)
+    lowering = _lowering(measure.variables, centre)
     with ctx.workprec(BITS):
         parts = lowering.scaled(density_formula(measure), signed=False)
         return Program(lowering.graph, [lowering.logarithm(parts, signed=False)])
@@ -57,9 +57,10 @@ def compile_scaled(
     centre: Sequence[float] | None = None,
     signed: bool = True,
     multiply_out: bool = False,
+    near_zero: bool = False,
 ) -> ScaledProgram:
     """`formula` in parts that stay within the range of floats. Unless `signed`, take the factor's size."""
-    lowering = _lowering(variables, centre, multiply_out=multiply_out)
+    lowering = _lowering(variables, centre, multiply_out=multiply_out, near_zero=near_zero)
     with ctx.workprec(BITS):
         parts = lowering.scaled(formula, signed)
         outputs = [parts.factor, parts.exponent, *map(lowering.value, also)]
@@ -89,8 +90,8 @@ def _counted_once(piece: Piece, axis: int, pieces: Sequence[Piece]) -> Span:
     )
 
 
-def _lowering(variables: Sequence[sp.Symbol], centre: Sequence[float] | None, multiply_out: bool) -> Lowering:
+def _lowering(variables: Sequence[sp.Symbol], centre: Sequence[float] | None, **options: bool) -> Lowering:
     point = None
     if centre is not None:
         point = {x: sp.Rational(float(value)) for x, value in zip(variables, centre, strict=True)}
-    return Lowering(Graph(len(variables)), variables, multiply_out=multiply_out, centre=point)
+    return Lowering(Graph(len(variables)), variables, centre=point, **options)

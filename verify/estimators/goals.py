@@ -63,7 +63,7 @@ class Moments:
         divisor = self._divisor(sums, unit)
         means = sums[1:] / divisor
         slopes = np.array([slope(*means) for slope in self._programs[1:]])
-        return np.asarray([0.0 if self.marginal else -slopes @ means, *slopes] / divisor)
+        return np.asarray(np.append(0.0 if self.marginal else -slopes @ means, slopes) / divisor)
 
     def about(self, origins: Sequence[float]) -> Moments:
         """The same goal, with each weight measured from an origin."""

@@ -35,6 +35,8 @@ _compiling = threading.RLock()
 class Integrand:
     """`density` on `axes`, in u or, if `free`, in z. For a search, `with_jacobian` is off.
 
+    With `near_ends` it takes more time, to keep its digits within a rounding of the ends.
+
     A sample's arrays may be buffers that the same thread's next call writes over.
     """
 
@@ -44,6 +46,7 @@ class Integrand:
     signed: bool = False
     free: bool = False
     with_jacobian: bool = True
+    near_ends: bool = False
     centre: tuple[float, ...] | None = None
     _compiled: dict[object, ScaledProgram] = field(default_factory=dict, init=False, compare=False)
 
@@ -128,7 +131,13 @@ class Integrand:
         centre = self.centre and [1 - u if flip else u for u, flip in zip(self.centre, flips, strict=True)]
         weights = [coordinates.pulled_back(weight) for weight in self.weights]
         return compile_scaled(
-            formula, coordinates.inputs, also=weights, centre=centre, signed=self.signed, multiply_out=fast
+            formula,
+            coordinates.inputs,
+            also=weights,
+            centre=centre,
+            signed=self.signed,
+            multiply_out=fast,
+            near_zero=self.near_ends,
         )
 
 

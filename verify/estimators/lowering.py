@@ -46,7 +46,8 @@ class Lowering:
     """Lowers formulas in `variables`. It must be used at the working precision `constants.BITS`.
 
     With `multiply_out`, small powers stay out of the exponent: faster, but they can overflow. With a
-    `centre`, large terms of the exponent are computed as their change from that point.
+    `centre`, large terms of the exponent are computed as their change from that point. With `near_zero`,
+    so is a sum that vanishes at 0, such as 1 - (2u - 1)^2, which then keeps its digits for a tiny u.
     """
 
     def __init__(
@@ -56,12 +57,16 @@ class Lowering:
         *,
         multiply_out: bool = False,
         centre: Mapping[sp.Symbol, sp.Rational] | None = None,
+        near_zero: bool = False,
     ) -> None:
         self.graph = graph
         self._variables = tuple(variables)
         self._multiply_out = multiply_out
         self._centre = Centre(graph, centre or {}, self.value)
-        self._uncentred = Lowering(graph, variables, multiply_out=multiply_out) if centre else self
+        self._uncentred = (
+            Lowering(graph, variables, multiply_out=multiply_out, near_zero=near_zero) if centre else self
+        )
+        self._origin = Centre(graph, dict.fromkeys(variables if near_zero else (), sp.S.Zero), self.value)
         self._values: dict[sp.Basic, Operand] = dict(zip(variables, graph.inputs, strict=True))
 
     def value(self, formula: sp.Basic) -> Operand:
@@ -130,6 +135,8 @@ class Lowering:
 
     def _sum_value(self, formula: sp.Expr) -> Operand:
         graph = self.graph
+        if self._origin.value(formula).is_zero():
+            return self._origin.change(formula)
         constants, varying = sp.sift(formula.args, _is_constant, binary=True)
         negated, added = sp.sift(varying, lambda term: term.as_coeff_Mul()[0] == -1, binary=True)
         total = graph.sum(to_float(sp.Add(*constants)), *map(self.value, added))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import sympy as sp
 from flint import arb, ctx
 
 from verify.estimators.goals import Moments, Total
 from verify.estimators.maps import chart
-from verify.estimators.rules import EqualSteps, GaussLegendre, Rule
+from verify.estimators.rules import EqualSteps, GaussLegendre, Rule, TanhSinh
 from verify.estimators.target import Target
 from verify.language.held import substitute
 from verify.model import balls
@@ -17,22 +18,22 @@ from verify.model import balls
 # About a second's work.
 MAX_NODES = 10_000
 _BITS = 512
+# Its last node is 2^-914 from the end.
+_TANH_SINH_BITS = 1400
 # Where the formula has no value at a node, its limit is taken from this near.
 _LIMIT_STEP = sp.Rational(1, 2**160)
 
 
 def precise_value(rule: Rule, target: Target, n: int) -> arb | None:
-    """None unless this is an equal-step or Gaussian rule in one variable, of modest size."""
+    """None unless the goal is a formula in sums, there is one variable, and n is modest."""
     goal = target.goal
     if target.dimension > 1 or n * target.density.rows > MAX_NODES or not isinstance(goal, Total | Moments):
-        return None
-    if not isinstance(rule, EqualSteps | GaussLegendre):
         return None
     coordinates = chart(target.density.axes)
     height = coordinates.pulled_back(target.density.formula) * coordinates.jacobian
     terms = [height, *(height * coordinates.pulled_back(weight) for weight in goal.weights)]
-    with ctx.workprec(_BITS):
-        nodes = list(_equal_nodes(rule, n) if isinstance(rule, EqualSteps) else _gaussian_nodes(n))
+    with ctx.workprec(_TANH_SINH_BITS if isinstance(rule, TanhSinh) else _BITS):
+        nodes = list(_NODES[type(rule)](rule, n))
         sums = [
             sum((weight * _at(term, coordinates.inputs[0], u) for u, weight in nodes), arb(0))
             for term in terms
@@ -55,10 +56,25 @@ def _equal_nodes(rule: EqualSteps, n: int) -> Iterator[tuple[sp.Rational, arb]]:
             yield (index + sp.Rational(rule.offset)) / n, arb(sixths) / (6 * n)
 
 
-def _gaussian_nodes(n: int) -> Iterator[tuple[arb, arb]]:
+def _gaussian_nodes(rule: GaussLegendre, n: int) -> Iterator[tuple[arb, arb]]:
     for index in range(n):
         root, weight = arb.legendre_p_root(n, index, weight=True)
         yield (1 + root) / 2, weight / 2
+
+
+def _tanh_sinh_nodes(rule: TanhSinh, n: int) -> Iterator[tuple[arb, arb]]:
+    reach = arb(rule.reach_for(n))
+    for index in range(n + 1):
+        t = reach * (2 * index - n) / n
+        u = 1 / (1 + (-arb.pi() * t.sinh()).exp())
+        yield u, 2 * reach * arb.pi() * t.cosh() * u * (1 - u) / n
+
+
+_NODES: dict[type, Callable[[Any, int], Iterator[tuple[sp.Rational | arb, arb]]]] = {
+    EqualSteps: _equal_nodes,
+    GaussLegendre: _gaussian_nodes,
+    TanhSinh: _tanh_sinh_nodes,
+}
 
 
 def _at(term: sp.Expr, u: sp.Symbol, node: sp.Rational | arb) -> arb:

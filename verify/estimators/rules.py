@@ -94,11 +94,14 @@ class TanhSinh:
 
     reach: float | None = None
 
+    def reach_for(self, n: int) -> float:
+        return self.reach or min(math.log(n + 1), _MAX_REACH)
+
     def parts(self, n: int) -> Sequence[range]:
         return [range(n // 2 + 1), range(n // 2 + 1, n + 1)]
 
     def nodes(self, n: int, indices: range) -> Nodes:
-        reach = self.reach or min(math.log(n + 1), _MAX_REACH)
+        reach = self.reach_for(n)
         t = reach * (2 * counted(indices) / n - 1)
         distance = 1 / (1 + np.exp(np.pi * np.sinh(np.abs(t))))
         weights = 2 * reach * np.pi * np.cosh(t) * distance * (1 - distance)
@@ -136,7 +139,8 @@ class Grid:
 
 
 def product_rule(rule: Rule, job: Job) -> Plan:
-    grid, integrand = Grid(rule, job), job.target.in_u
+    grid = Grid(rule, job)
+    integrand = job.target.near_ends if isinstance(rule, TanhSinh) else job.target.in_u
     blocks = grid.blocks
 
     def samples(task: int) -> Iterator[Sample]:

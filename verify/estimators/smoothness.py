@@ -20,6 +20,7 @@ from verify.estimators.integration import unit_of
 from verify.estimators.maps import chart
 from verify.estimators.target import Target
 from verify.model import balls
+from verify.model.landscape import landscape
 from verify.model.measure import Measure, Piece, Span
 from verify.model.regions import smooth_pieces
 
@@ -125,7 +126,9 @@ def _joins(target: Target, influence: sp.Expr) -> list[sp.Expr]:
     whole = Span(axis.low, axis.high)
     measures = (target.density.measure, Measure((axis.variable,), (Piece(influence, (whole,)),)))
     spans = [piece.span for measure in measures for piece in smooth_pieces(measure).pieces]
-    places = {to_float(end): end for span in spans for end in (span.low, span.high)}
+    ends = [end for span in spans for end in (span.low, span.high)]
+    ends += [pole.at for pole in landscape(target.density.measure).poles]
+    places = {to_float(end): end for end in ends}
     return [places[value] for value in sorted(places) if to_float(axis.low) < value < to_float(axis.high)]
 
 

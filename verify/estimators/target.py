@@ -150,6 +150,10 @@ class Target:
         return self._on_cube(self.in_z)
 
     @cached_property
+    def near_ends(self) -> Integrand | ThroughFit:
+        return self.in_u if self.fitted_map else self._on_cube(replace(self.in_z, near_ends=True))
+
+    @cached_property
     def heights(self) -> Integrand | ThroughFit:
         return self._on_cube(replace(self.in_z, with_jacobian=False))
 

@@ -15,6 +15,8 @@ from verify.estimators.target import Target
 from verify.language.printing import plain
 
 _FASTER = "faster than any power of n"
+# A steeper pole keeps more than 1e-14 of its mass within 1e-275 of the end, past the last node.
+_TOO_STEEP = -0.95
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,9 @@ def predict(method: Method, target: Target, shape: Smoothness | None, sizes: Seq
     return found
 
 
+NO_LIMIT = Prediction(None, "The quantity has no finite value.", "no limit")
+
+
 def _slowest(predictions: Sequence[Prediction], otherwise: Prediction) -> Prediction:
     return min(predictions, key=lambda prediction: prediction.order or 0, default=otherwise)
 
@@ -144,6 +149,9 @@ def _gauss(setting: _Setting) -> Prediction:
 
 def _double_exponential(setting: _Setting) -> Prediction:
     reason = "The integrand is smooth between the ends, and the rule is not slowed by what happens at them."
+    for power, why in setting.singularities([setting.shape.ends]):
+        if power < _TOO_STEEP:
+            reason = f"{why}, so some of its mass is nearer to the end than floats can go."
     return _slowest(_within(setting), Prediction(None, reason, _FASTER))
 
 

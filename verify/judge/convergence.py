@@ -12,7 +12,7 @@ from verify.estimators.outcome import Outcome
 from verify.estimators.plans import Job, Progress, finished
 from verify.estimators.smoothness import smoothness
 from verify.estimators.target import NARROW, Target
-from verify.estimators.theory import predict
+from verify.estimators.theory import NO_LIMIT, predict
 from verify.judge.runs import jobs, wording
 from verify.judge.runs.results import Convergence, Row
 from verify.judge.runs.rows import TrueValue, as_reals, row_of
@@ -21,7 +21,7 @@ from verify.judge.solver import Solver
 from verify.judge.wording import value_text
 from verify.language.errors import CaseError
 from verify.model.budget import within
-from verify.model.evidence import Diverges, Unknown
+from verify.model.evidence import Diverges, Evidence, Unknown
 from verify.model.statements import EstimatorRun
 
 MAX_REPLICATES = 10_000
@@ -150,7 +150,9 @@ def _default_sizes(method: Method, target: Target) -> list[int]:
 def _table(
     solver: Solver, run: EstimatorRun, target: Target, columns: Sequence[_Column]
 ) -> Iterator[Convergence]:
-    table, truth = _heading(solver, run, target)
+    digits = reference_digits(solver) + 2 * (target.dimension == 1)
+    evidence = solver.strongest(run.target, digits)
+    table, truth = _heading(solver, run, target, evidence, digits)
     shape = (
         None if columns[0].method.finds_modes else within(_THEORY_SECONDS, lambda: smoothness(target), None)
     )
@@ -159,6 +161,8 @@ def _table(
     for column in columns:
         method, earlier = column.method, table.series
         prediction = predict(method, target, shape, [job.n for job, _ in column.jobs[-3:]])
+        if isinstance(evidence, Diverges) and prediction.words != NO_LIMIT.words:
+            prediction = NO_LIMIT
         rows: list[Row] = []
         for job, replicates in column.jobs:
             results: list[tuple[Outcome, float]] = []
@@ -175,9 +179,9 @@ def _table(
             yield (table := replace(table, series=(*earlier, series), progress=done / total))
 
 
-def _heading(solver: Solver, run: EstimatorRun, target: Target) -> tuple[Convergence, TrueValue | None]:
-    digits = reference_digits(solver) + 2 * (target.dimension == 1)
-    evidence = solver.strongest(run.target, digits)
+def _heading(
+    solver: Solver, run: EstimatorRun, target: Target, evidence: Evidence, digits: int
+) -> tuple[Convergence, TrueValue | None]:
     truth = TrueValue.of(solver.evaluated(evidence, digits), run.target.name == "mode")
     notes = list(wording.notes(target, truncated=run.on is not None))
     text = value_text(solver, evidence, min(digits, 15)) if not isinstance(evidence, Unknown) else "not known"

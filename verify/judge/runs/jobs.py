@@ -157,7 +157,8 @@ def counts_for(method: Method, target: Target, n: int) -> tuple[int, ...]:
 
 
 def checked_counts(method: Method, target: Target, counts: tuple[int, ...]) -> tuple[int, ...]:
-    if not 0 < math.prod(counts) <= (limit := method.limit(target)):
+    limit = method.limit(target)
+    if not 0 < math.prod(counts) <= limit:
         raise CaseError(f"n for {method.name} must be from 1 to {limit:,} here")
     if any(count % method.multiple for count in counts):
         raise CaseError(f"{method.name} works in pairs, so n must be even")

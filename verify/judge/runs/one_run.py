@@ -56,8 +56,17 @@ class OneRun:
     def judge(self, asserted: Sequence[Asserted]) -> Finding:
         outcome = outcome_of(self.solver, self.run)
         gives = f"{self._subject()} gives {shown(outcome.values, asserted)}"
-        if not outcome.is_finite:
-            return self._judge_not_finite(outcome, asserted, gives)
+        finding = (self._judge_finite if outcome.is_finite else self._judge_not_finite)(
+            outcome, asserted, gives
+        )
+        # This can overrule a refutation, since a formula can cancel in a way that no nudge shows.
+        if not finding.holds and self._holds_precisely(asserted[0]):
+            return Finding(
+                Verdict.CONFIRMED, f"{gives}; in {_PRECISE_DIGITS}-digit arithmetic the claim holds."
+            )
+        return finding
+
+    def _judge_finite(self, outcome: Outcome, asserted: Sequence[Asserted], gives: str) -> Finding:
         error = self._error(outcome, asserted)
         flat = len(outcome.ties) >= _TRUE_TIES
         if flat:
@@ -74,11 +83,6 @@ class OneRun:
             if all(row):
                 tied = "" if point is outcome.values else f", tied with {shown(point, asserted)}"
                 return Finding(Verdict.CONFIRMED, f"{gives}{tied}.")
-        # This comes before refuting, since a formula can cancel in a way that no nudge shows.
-        if self._holds_precisely(asserted[0]):
-            return Finding(
-                Verdict.CONFIRMED, f"{gives}; in {_PRECISE_DIGITS}-digit arithmetic the claim holds."
-            )
         if all(False in row for row in verdicts):
             return Finding(Verdict.REFUTED, f"{gives}.")
         reason = f"{gives}, but rounding can move that by {mpmath.nstr(error, 1)}, which is too much to tell."

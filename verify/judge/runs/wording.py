@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 
+import mpmath
 import sympy as sp
 
 from verify.estimators.goals import Mode, Moments, Quantiles
@@ -20,12 +21,14 @@ from verify.language.functions import symbol
 from verify.language.held import substitute
 from verify.language.printing import latex, plain
 from verify.model.data import RowSum
+from verify.model.landscape import Peak, landscape
 
 # A rule's order shows only at large n, so it is fitted to this many of the last rows.
 _LAST_ROWS = 3
 # A fitted order this near the predicted one agrees with it; an erratic or random error is allowed more.
 _AGREES, _AGREES_ROUGHLY = 0.1, 0.3
 _OUT_OF_REACH = 1e-11
+_SPIKE_SHARE = 1e-6
 _LOW_COVERAGE = 0.8
 _VANISHING = "The error falls faster than that, as it does where the density flattens out at the edges."
 _NOT_LEADING = "At these n the error falls faster than that: the slowest term does not lead yet."
@@ -117,6 +120,20 @@ def notes(target: Target, truncated: bool) -> Iterator[str]:
             f"The density is narrow: one sd is about {width:.1g} of the range of u. No rate shows until n "
             f"puts several points within that{advice}."
         )
+    if spike := _spike(target):
+        place, size = mpmath.nstr(spike.location, 6), mpmath.nstr(spike.width, 1)
+        yield f"There is a spike of width {size} at {place}. An estimate that misses it can look settled."
+
+
+def _spike(target: Target) -> Peak | None:
+    """A peak with mass that counts, and far narrower than the density as a whole."""
+    if target.dimension > 1:
+        return None
+    land = landscape(target.density.measure)
+    peaks = {peak: peak.log_height + mpmath.log(peak.width) for peak in land.peaks if peak.width}
+    counted = [peak for peak, mass in peaks.items() if mass > max(peaks.values()) + math.log(_SPIKE_SHARE)]
+    narrowest = min(counted, key=lambda peak: peak.width, default=None)
+    return narrowest if narrowest and narrowest.width < NARROW * max(peak.width for peak in counted) else None
 
 
 def series_of(method: Method, rows: Sequence[Row], prediction: Prediction, proposal: str) -> Series:
