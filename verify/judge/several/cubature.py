@@ -13,6 +13,7 @@ import numpy as np
 import sympy as sp
 from flint import arb
 
+from verify.exact.facts import Facts
 from verify.judge.numbers import as_ball, as_estimate
 from verify.judge.several.arithmetic import add
 from verify.judge.several.cells import NoCells, Part, Variables, cells
@@ -31,6 +32,16 @@ _MAX_ORDERS = 2
 # Above this rounding error, it pays to expand a large data set's density about its peak.
 _NOISY = 1e-13
 _DIGITS = 20
+# Where each function with many poles has none.
+_POLE_FREE: dict[type, Callable[..., sp.Basic]] = {
+    sp.gamma: lambda z: z > 0,
+    sp.loggamma: lambda z: z > 0,
+    sp.factorial: lambda n: n > -1,
+    sp.binomial: lambda n, k: n > -1,
+    sp.beta: lambda a, b: (a > 0) & (b > 0),
+    sp.polygamma: lambda order, z: z > 0,
+    sp.tan: lambda z: (z > -sp.pi / 2) & (z < sp.pi / 2),
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,10 @@ class Numerical:
 
     def integral(self, part: Part) -> Evidence:
         def in_order(order: Variables) -> Evidence:
-            found = (self._over(prepared, cell.weight) for cell, prepared in self._cells(part, order))
+            found = (
+                self._over(prepared, _without_hidden_poles(cell))
+                for cell, prepared in self._cells(part, order)
+            )
             return add(found, _DIGITS, disjoint=True)
 
         if part not in self._integrals:
@@ -126,6 +140,15 @@ class Numerical:
         if isinstance(found, Diverges):
             return Diverges(found.sign if constant > 0 else -found.sign, found.reason, proved=False)
         return as_estimate(as_ball(found) * prepared.constant * constant)
+
+
+def _without_hidden_poles(cell: Part) -> sp.Expr:
+    """The weight, unless it may have poles that no edge follows. Far out in a tail, no node would see them."""
+    facts = Facts(cell.ranges)
+    for node in cell.weight.atoms(*_POLE_FREE):
+        if not facts.holds(_POLE_FREE[type(node)](*node.args)):
+            raise Unsettled(f"{type(node).__name__} may have a pole where there is mass")
+    return cell.weight
 
 
 def _lattice_cells(part: Part, order: Variables) -> list[Part]:

@@ -69,7 +69,7 @@ def weight_sign(part: Part, conditions: Conditions) -> int:
 @lru_cache(maxsize=4096)
 def eliminate(part: Part, x: sp.Symbol, conditions: Conditions) -> Reduced | Diverges | None:
     """This exchanges the order of integration: the caller checks that it may, if `signed_weight` is not 1."""
-    if not _may_be_conjugate(part, x):
+    if not may_be_conjugate(part, x):
         return None
     parts: list[Part] = []
     steps: list[Step] = []
@@ -94,7 +94,7 @@ def solve_given(task: Task, conditions: Conditions) -> Evidence:
     return within(_SECONDS[in_symbols], lambda: route.solve(task), late)
 
 
-def _may_be_conjugate(part: Part, x: sp.Symbol) -> bool:
+def may_be_conjugate(part: Part, x: sp.Symbol) -> bool:
     own = [factor for factor in factors(part.piece.density) if factor.has(x)]
     bases = {factor.as_base_exp()[0] for factor in own if not isinstance(factor, sp.exp | Indicator)}
     awkward = [base for base in bases if base.has(x) and coefficients(base, x, 1) is None]

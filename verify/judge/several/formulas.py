@@ -103,7 +103,7 @@ class Formulas:
             return formula if formula == 0 else None
         x = present[-1]
         slope = formula.coeff(x)
-        if not slope.is_number or (formula - slope * x).has(x):
+        if slope.has(x) or (formula - slope * x).has(x):
             return None
         span = self.part.spans[x]
         for end, gap, sign in zip((span.low, span.high), self._gaps[x], (1, -1), strict=True):

@@ -117,7 +117,8 @@ class Reduction:
 
     def _briefly(self, part: Part) -> Iterator[Evidence]:
         """One variable gives any number of digits, but with special functions it is slower than cubature."""
-        to_one, late = replace(self, rest=None), Unknown("the reduced integral took too long")
+        to_one = replace(self, rest=None)
+        late: Evidence = Unknown("the reduced integral took too long")
         patience = _PATIENCE[self.digits > _MANY_DIGITS or len(part.variables) > 2]
         yield within(patience, lambda: _first_known(to_one._by_elimination(part)), late)
         if len(part.variables) > 2:

@@ -8,10 +8,12 @@ from itertools import product
 import sympy as sp
 
 from verify.judge.several.cells import Part, parts_of
-from verify.judge.several.elimination import Conditions, solve_given
-from verify.judge.several.factors import blocks, separate, sign_of
+from verify.judge.several.elimination import Conditions, may_be_conjugate, solve_given
+from verify.judge.several.factors import blocks, case, separate, sign_of, values_of
+from verify.judge.several.integrals import listed_variable
 from verify.language.held import substitute
 from verify.model.evidence import Evidence, Exact, Points, Region, Unknown, Value
+from verify.model.knowledge import compare
 from verify.model.measure import Measure, Piece
 from verify.model.tasks import Modes, Task
 
@@ -46,6 +48,8 @@ def _of_block(part: Part, conditions: Conditions, one: Callable[[Task], Evidence
     if len(part.variables) == 1:
         values = _points(one(Modes(part.measure, *part.variables)))
         return [{part.variables[0]: value} for value in values or []]
+    if listed := listed_variable(part):
+        return _best_case(part, listed, conditions, one)
     for x in part.variables:
         if (best := _best_given_others(part, x, conditions)) is None:
             continue
@@ -61,8 +65,26 @@ def _of_block(part: Part, conditions: Conditions, one: Callable[[Task], Evidence
     return None
 
 
+def _best_case(
+    part: Part, x: sp.Symbol, conditions: Conditions, one: Callable[[Task], Evidence]
+) -> list[Located] | None:
+    best: list[Located] = []
+    top = sp.S.Zero
+    for value in values_of(part, x) or []:
+        if (each := case(part, x, value)) is None:
+            continue
+        modes = _profiled(each, conditions, one)
+        at = {y: found.formula for y, found in modes[0].items() if isinstance(found, Exact)} if modes else {}
+        height = substitute(each.piece.density, at)
+        if not modes or height.has(sp.nan, sp.zoo) or (order := compare(height, top)) is None:
+            return None
+        located = [{**mode, x: Exact(value)} for mode in modes]
+        best, top = {1: (located, height), 0: (best + located, top), -1: (best, top)}[order]
+    return best
+
+
 def _best_given_others(part: Part, x: sp.Symbol, conditions: Conditions) -> sp.Expr | None:
-    if any(span.low.has(x) or span.high.has(x) for span in part.piece.spans):
+    if not may_be_conjugate(part, x) or any(span.low.has(x) or span.high.has(x) for span in part.piece.spans):
         return None
     density, _ = separate(part.piece.density, x)
     measure = Measure((x,), (Piece(sign_of(density, part) * density, (part.spans[x],)),))

@@ -23,7 +23,7 @@ from verify.reference.cubature.summits import highest_seen, summits_of
 
 # Log densities this close are equal. Rounding in doubles can exceed a peak by the larger margin.
 _TIE, _MARGIN = 1e-20, 1e-7
-_NEWTON_STEPS = 12
+_NEWTON_STEPS = 40
 
 
 @dataclass(frozen=True)

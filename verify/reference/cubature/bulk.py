@@ -22,7 +22,7 @@ _MAX_ROUNDS = 20
 # A peak that is seen only this far below the top of a line adds nothing to that line.
 _NEGLIGIBLE = 40.0
 # Doubles cannot integrate across a bulk that is narrower than this share of its distance from zero.
-_NARROWEST = 1e-13
+NARROWEST = 1e-13
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,15 @@ class Bulk:
 
 @dataclass(frozen=True)
 class Terrain:
-    """A field and its peaks, heaviest first. A `lattice` is a last axis of integers."""
+    """A field and its peaks, heaviest first.
+
+    A `lattice` is a last axis of integers. A `rugged` field has cliffs or spikes along its lines.
+    """
 
     field: Field
     peaks: tuple[Peak, ...]
     lattice: Axis | None = None
+    rugged: bool = False
 
     @property
     def peak(self) -> Peak:
@@ -84,7 +88,7 @@ class Terrain:
         found = _resolved(marks, levels) & np.isfinite(levels[:, 2])
         radius = (last - first + after - before) / 4
         radius = np.where(found, radius, np.minimum(radius, spreads[0] + np.abs(top)))
-        resolved = found & (radius > _NARROWEST * np.abs(top))
+        resolved = found & (radius > NARROWEST * np.abs(top))
         matters = (glimpses.max(axis=2) > levels[:, [2]] - _NEGLIGIBLE) & (len(self.peaks) > 1)
         outposts = np.where(matters, means, np.nan)
         return Bulk(
@@ -136,7 +140,7 @@ def _resolved(marks: Array, levels: Array) -> np.ndarray:
     has_middle = (first < top) & (top < last) | (levels[:, 2] - levels[:, [0, 4]].max(axis=1) < 3 * _DROP)
     tight = (first - before) + (after - last) <= 1.5 * (last - first)
     resolved: np.ndarray = tight & (has_middle | (after - before < 1.2 * (last - first)))
-    return resolved | (after - before < _NARROWEST * np.abs(top) / 8)
+    return resolved | (after - before < NARROWEST * np.abs(top) / 8)
 
 
 def _next_places(marks: Array, levels: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import mpmath
@@ -10,15 +11,17 @@ import numpy as np
 from verify.model.evidence import Diverges, Estimate
 from verify.reference.cubature.bulk import Terrain
 from verify.reference.cubature.cell import Array, Cell, Unsettled, Weight, finite_or_nothing
-from verify.reference.cubature.panels import Panels
 from verify.reference.cubature.peaks import Peak, find_peaks
-from verify.reference.cubature.refinement import Factor, Settled, settle
+from verify.reference.cubature.refinement import Factor, Settled, planted, settle
 from verify.reference.cubature.tails import RUNGS, Divergent, Ladder, ladders_along, log_remainder
+from verify.reference.cubature.tree import Tree
 
 # By dimension. The error estimates are generous, so these already give all that doubles hold.
 _TOLERANCES = {1: 1e-13, 2: 1e-13, 3: 1e-12}
 # An integral that will not settle this far may well not exist.
 _WORST_ERROR = 1e-6
+# Missing the tolerance by this factor is worth a second try with panels on every line.
+_ROUGH = 10.0
 _LEAST_NOISE = 4e-15
 _NOISE_SAMPLE = 12
 _START_SCALES = np.array([0.0, 0.1, 1, 1, 1, 1, 3, 3, 3, 10, 10, 30, 100, 1000])
@@ -32,7 +35,7 @@ class Cubature:
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.tolerance = _TOLERANCES[len(cell.axes)]
-        self._panels: Panels | None = None
+        self.grown: tuple[Terrain, Tree] | None = None
 
     @cached_property
     @np.errstate(all="ignore")
@@ -94,11 +97,17 @@ class Cubature:
             unit = mpmath.exp(settled.log_unit)
             return Estimate(value * unit, error * unit)
 
-    def settled(self, factor: Factor | None) -> Settled[Panels]:
-        panels = self._panels or Panels.over(self.terrain)
-        settled = settle(panels, self.terrain, factor, self.tolerance, self.noise)
-        if settled.tally.error[0] <= _WORST_ERROR * settled.tally.size[0]:
-            self._panels = settled.tree
+    def settled(self, factor: Factor | None) -> Settled:
+        """The nodes are kept for the next weight, unless this one has only spent them in vain."""
+        terrain, tree = self.grown or (self.terrain, planted(self.terrain, np.empty((0, 1))))
+        settled = settle(tree, terrain, factor, self.tolerance, self.noise)
+        if settled.relative_error > _ROUGH * max(self.tolerance, self.noise) and _may_be_rugged(terrain):
+            rugged = replace(terrain, rugged=True)
+            again = settle(planted(rugged, np.empty((0, 1))), rugged, factor, self.tolerance, self.noise)
+            if again.relative_error < settled.relative_error:
+                terrain, settled = rugged, again
+        if settled.relative_error <= _WORST_ERROR:
+            self.grown = terrain, settled.tree
         return settled
 
     @cached_property
@@ -150,6 +159,11 @@ class Cubature:
         except Divergent:
             return True
         return False
+
+
+def _may_be_rugged(terrain: Terrain) -> bool:
+    """Panels along each of three axes would be too many."""
+    return terrain.dimension == 2 and not terrain.rugged and not terrain.lattice
 
 
 def starts(dimension: int) -> Array:

@@ -21,8 +21,9 @@ _SCAN = (1e-9, 1e-7, 1e-5, 1e-3, 0.005, 0.015, *np.arange(0.03, 0.5, 0.04))
 _TIE = 1e-11
 # A scanned value this far below the highest cannot hide the mode.
 _CONTENDS = 0.7
-_FIT = chebyshev.chebpts1(14)
-_ZOOMS = 5
+_FIT = chebyshev.chebpts1(20)
+_STEPS_DOWN = 4
+_ZOOMS = 6
 _ROUGHEST = 1e-4
 
 
@@ -139,7 +140,7 @@ class Marginal:
                 if ends:
                     found.append((Place(ends[0], 0.0), scan.heights[run].max()))
                 elif run[0] > 0 and run[-1] < len(scan.places) - 1:
-                    found.append(_summit(scan, scan.places[run[0] - 1], scan.places[run[-1] + 1]))
+                    found.append(_summit(scan, _down(scan, run[0], -1), _down(scan, run[-1], 1)))
                 else:
                     raise Unsettled("the mode lies beyond the range that was scanned")
         return found
@@ -147,7 +148,10 @@ class Marginal:
     def _poles(self, scan: _Scan) -> list[tuple[Place, float]]:
         """The ends towards which the density rises by steps that do not shrink."""
         poles = []
-        for end in set(scan.places[[0, -1]].tolist()) & set(self._ends):
+        for index, inner in ((0, 1), (-1, -2)):
+            end = float(scan.places[index])
+            if end not in self._ends or scan.heights[index] < scan.heights[inner]:
+                continue
             far, near, nearest = (scan.density(np.array([end]), NEAR_END * k / 4)[:, 0] for k in (2, 3, 4))
             rise = nearest[0] - near[0]
             if rise > max(nearest[1] + near[1] + _TIE * near[0], 0.95 * (near[0] - far[0])):
@@ -195,6 +199,14 @@ def _highest_runs(heights: Array, floor: float) -> list[Array]:
         for run in runs
         if heights[run[0]] > max(floor, padded[run[0]]) and heights[run[-1]] > padded[run[-1] + 2]
     ]
+
+
+def _down(scan: _Scan, index: int, way: int) -> float:
+    """A place a few steps downhill. The wider a fit, the less its slope feels the errors in it."""
+    for _ in range(_STEPS_DOWN):
+        if 0 <= index + way < len(scan.places) and scan.heights[index + way] < scan.heights[index]:
+            index += way
+    return float(scan.places[index])
 
 
 def _summit(scan: _Scan, low: float, high: float) -> tuple[Place, float]:

@@ -1,7 +1,7 @@
-"""The outermost coordinate: Chebyshev panels in t, each node the start of a tree of lines.
+"""Chebyshev panels in t. A panel's error is the size of its last coefficients.
 
-Panels close in on a kink or a shoulder that no single step would suit, and they leave a polynomial for
-the marginal density. A panel's error is the size of its last coefficients.
+They take more nodes than the trapezoid rule, but they close in on a kink or a cliff that no single step
+would suit, and they leave a polynomial for the marginal density.
 """
 
 from __future__ import annotations
@@ -13,16 +13,7 @@ from numpy.polynomial import chebyshev
 
 from verify.reference.cubature.bulk import Terrain
 from verify.reference.cubature.cell import Array
-from verify.reference.cubature.lines import (
-    MAX_REACH,
-    SCALE,
-    TAIL,
-    Leaves,
-    Lines,
-    Tally,
-    no_lines,
-    stretched,
-)
+from verify.reference.cubature.tree import MAX_REACH, SCALE, TAIL, Frames, Indices, Leaves, Tally, Tree
 
 _DEGREE = 24
 _LAST_COEFFICIENTS = 3
@@ -32,29 +23,27 @@ _FLANKS = np.array([-3.0, 3.0])
 # Halving a panel this narrow no longer moves its nodes by more than rounding does.
 _NARROWEST = 1e-13
 
-NODES = chebyshev.chebpts2(_DEGREE + 1)
-TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(NODES, _DEGREE))
+_NODES = chebyshev.chebpts2(_DEGREE + 1)
+TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, _DEGREE))
 _WEIGHTS = chebyshev.chebval(1, chebyshev.chebint(TO_COEFFICIENTS, lbnd=-1))
 
 
 @dataclass(frozen=True)
-class Panels:
-    """`edges` has a row for every panel ever made; one that has been split is no longer `live`."""
+class Panels(Tree):
+    """Panel j spans `edges[j]` on line `line[j]`. One that has been split is no longer `live`.
 
-    centre: float
-    scale: float
+    In its tally, `step_error` and `inherited` have one entry a panel.
+    """
+
+    frames: Frames
+    line: Indices
     edges: Array
     live: np.ndarray
-    inner: Lines | Leaves
+    inner: Tree
 
     @classmethod
-    def over(cls, terrain: Terrain) -> Panels:
-        bulk = terrain.bulk(np.empty((0, 1)))
-        centre, scale = float(bulk.centre[0]), SCALE * float(bulk.radius[0])
-        empty = cls(centre, scale, np.empty((0, 2)), np.empty(0, bool), no_lines(1, terrain))
-        flanks = (bulk.outposts[0, :, None] + bulk.spreads[:, None] * _FLANKS - centre) / scale
-        edges = np.union1d(_FIRST_EDGES, np.arcsinh(flanks[np.isfinite(flanks)]))
-        return empty._with_panels(terrain, np.stack([edges[:-1], edges[1:]], axis=1))
+    def none(cls, fixed: int, inner: Tree) -> Panels:
+        return cls(Frames.none(fixed), np.empty(0, np.intp), np.empty((0, 2)), np.empty(0, bool), inner)
 
     @property
     def leaves(self) -> Leaves:
@@ -65,55 +54,70 @@ class Panels:
         widths: Array = np.diff(self.edges)[:, 0] / 2 * self.live
         return widths
 
+    def nodes(self, line: Indices, edges: Array) -> tuple[Array, Array]:
+        t = edges.mean(axis=1, keepdims=True) + np.diff(edges) / 2 * _NODES
+        return self.frames.place(np.repeat(line, len(_NODES)), t.ravel())
+
+    def extended(self, terrain: Terrain, points: Array, log_stretch: Array) -> Panels:
+        bulk, count = terrain.bulk(points), points.shape[1]
+        scale = SCALE * bulk.radius
+        flanks = (bulk.outposts[:, :, None] + bulk.spreads[:, None] * _FLANKS).reshape(count, -1)
+        flanks = np.nan_to_num(np.arcsinh((flanks - bulk.centre[:, None]) / scale[:, None]))
+        cuts = np.sort(np.hstack([np.tile(_FIRST_EDGES, (count, 1)), flanks]))
+        frames = Frames(points, log_stretch, bulk.centre, scale, np.abs(cuts[:, [0, -1]]).T)
+        line, index = np.nonzero(np.diff(cuts))
+        edges = np.stack([cuts[line, index], cuts[line, index + 1]], axis=1)
+        return replace(self, frames=self.frames.joined(frames))._with(terrain, line + len(self.frames), edges)
+
     def tally(self, values: Array) -> Tally:
-        """One entry for the whole integral, except that `step_error` and `inherited` have one a panel."""
-        inner = self.inner.tally(values)
-        heights, sizes, errors = (by_panel(part) for part in (inner.value, inner.size, inner.error))
-        last = np.abs(heights @ TO_COEFFICIENTS[-_LAST_COEFFICIENTS:].T)
-        step_error = last.max(axis=1) * self.half_widths
-        inherited = errors @ _WEIGHTS * self.half_widths
-        first, final = self._outermost()
-        tails = TAIL * np.abs(self._ends) * [sizes[first, :2].max(), sizes[final, -2:].max()]
-        value, size = ((part @ _WEIGHTS * self.half_widths).sum(keepdims=True) for part in (heights, sizes))
-        error = (step_error + inherited).sum(keepdims=True) + tails.sum()
+        inner, reach = self.inner.tally(values), self.frames.reach
+
+        def total(terms: Array) -> Array:
+            return np.bincount(self.line, terms, len(self.frames))
+
+        last = np.abs(by_panel(inner.value) @ TO_COEFFICIENTS[-_LAST_COEFFICIENTS:].T)
+        step_error, inherited = last.max(axis=1) * self.half_widths, self._areas(inner.error)
+        outermost = (
+            (np.abs(self.edges.T) == reach[:, self.line]) & (self.edges.T * [[-1], [1]] > 0) & self.live
+        )
+        sizes = by_panel(inner.size)
+        heights = np.array([sizes[:, :2].max(axis=1), sizes[:, -2:].max(axis=1)]) * outermost
+        tails = TAIL * reach * np.array([total(each) for each in heights])
+        value, size = total(self._areas(inner.value)), total(self._areas(inner.size))
+        error = total(step_error + inherited) + tails.sum(axis=0) + size * self.frames.blurred
         return Tally(value, size, error, inherited, step_error, tails, inner)
 
     def refined(self, terrain: Terrain, tally: Tally, shares: Array, noise: float) -> Panels:
         assert tally.inner
-        explained = noise * by_panel(tally.inner.size) @ _WEIGHTS * self.half_widths + tally.inherited
-        coarse = (tally.step_error * shares * self.live.sum() > 1) & (tally.step_error > explained)
+        explained = noise * self._areas(tally.inner.size) + tally.inherited
+        coarse = (tally.step_error * shares[self.line] * self.live.sum() > 1) & (tally.step_error > explained)
         coarse &= self.half_widths > _NARROWEST
-        node_shares = np.outer(self.half_widths * ~coarse * shares, _WEIGHTS).ravel()
+        node_shares = np.outer(self.half_widths * ~coarse * shares[self.line], _WEIGHTS).ravel()
         inner = self.inner.refined(terrain, tally.inner, node_shares, noise)
-        low, high = self.edges[coarse].T
-        new = [*zip(low, (low + high) / 2, strict=True), *zip((low + high) / 2, high, strict=True)]
-        for end, tail in zip(self._ends, tally.tails, strict=True):
-            if tail * shares > 1 / 2 and abs(end) < MAX_REACH:
-                new.append(tuple(sorted((end, 1.5 * end))))
-        if not new:
+        old = self.frames.reach
+        short = (tally.tails * shares * old.size > 1) & (old < MAX_REACH)
+        if not (short.any() or coarse.any()):
             return self if inner is self.inner else replace(self, inner=inner)
-        return replace(self, live=self.live & ~coarse, inner=inner)._with_panels(terrain, np.array(new))
+        reach, (side, line) = old + short * old / 2, np.nonzero(short)
+        further = np.sort(np.array([old[short], reach[short]]).T * (2 * side[:, None] - 1))
+        (low, high), middle = self.edges[coarse].T, self.edges[coarse].mean(axis=1)
+        edges = np.vstack([further, np.array([low, middle]).T, np.array([middle, high]).T])
+        finer = replace(self, frames=replace(self.frames, reach=reach), live=self.live & ~coarse, inner=inner)
+        return finer._with(terrain, np.concatenate([line, self.line[coarse], self.line[coarse]]), edges)
 
-    @property
-    def _ends(self) -> tuple[float, float]:
-        return self.edges.min(), self.edges.max()
+    def _areas(self, at_nodes: Array) -> Array:
+        areas: Array = by_panel(at_nodes) @ _WEIGHTS * self.half_widths
+        return areas
 
-    def _outermost(self) -> tuple[int, int]:
-        low, high = self.edges.T
-        return int(np.where(self.live, low, np.inf).argmin()), int(
-            np.where(self.live, high, -np.inf).argmax()
-        )
-
-    def _with_panels(self, terrain: Terrain, edges: Array) -> Panels:
-        t = edges.mean(axis=1, keepdims=True) + np.diff(edges) / 2 * NODES
-        u, log_stretch = stretched(self.centre, self.scale, t.ravel())
+    def _with(self, terrain: Terrain, line: Indices, edges: Array) -> Panels:
         return replace(
             self,
+            line=np.append(self.line, line),
             edges=np.vstack([self.edges, edges]),
-            live=np.concatenate([self.live, np.ones(len(edges), bool)]),
-            inner=self.inner.extended(terrain, u[None], log_stretch),
+            live=np.append(self.live, np.ones(len(edges), bool)),
+            inner=self.inner.extended(terrain, *self.nodes(line, edges)),
         )
 
 
 def by_panel(at_nodes: Array) -> Array:
-    return at_nodes.reshape(-1, len(NODES))
+    return at_nodes.reshape(-1, len(_NODES))
