@@ -49,12 +49,14 @@ class _Reader:
         """Write a factor as the base of the irrational power that it came from, so that the two merge."""
         for base in list(self.bases):
             own = self.factored(base)
-            sums = [factor for factor in own if factor.is_Add]
-            powers = dict(factor.as_base_exp() for factor in sp.Mul.make_args(product))
-            if len(sums) == 1 and sums[0] != base and (k := powers.get(sums[0], sp.S.Half)).is_Integer:
-                rest = sp.Mul(*(factor for factor in own if factor is not sums[0]))
-                others = (sp.Pow(each, power) for each, power in powers.items() if each != sums[0])
-                product = sp.Mul(*others, base**k, rest**-k)
+            sums, rest = sp.sift(own, lambda factor: bool(factor.is_Add), binary=True)
+            if len(sums) != 1 or sums[0] == base:
+                continue
+            factors = []
+            for factor in sp.Mul.make_args(product):
+                each, k = factor.as_base_exp()
+                factors += [base**k, sp.Mul(*rest) ** -k] if each == sums[0] and k.is_Integer else [factor]
+            product = sp.Mul(*factors)
         return product
 
     def _factors(self, polynomial: fmpq_mpoly, sign: int) -> list[sp.Expr]:

@@ -143,7 +143,7 @@ def _whole_series(term: Term, facts: Facts) -> Rewrite | None:
     """A falling power of j in the weight shifts the parameters of the series by its degree."""
     series = replace(term, upper=[*term.upper, sp.S.One], lower=list(term.lower))
     series.cancel()
-    rule, terms, needs, scale = "", [], [], term.first
+    rule, terms, needs, scale = "", [], list[sp.Basic](), term.first
     for r, c in enumerate(_differences(term.weight)):
         if c != 0 and scale != 0:
             # Where a series ends before its r-th term, the scale is zero.
