@@ -28,7 +28,7 @@ class EnclosureRoute:
     def solve(
         self, task: Task, digits: int, guess: Estimate | Region | None = None
     ) -> Enclosure | Exact | Region | Unknown:
-        """The result is sure, but may have fewer than `digits` digits. A quantile at a point mass is `Exact`."""
+        """The result is sure, but may have fewer digits. A quantile at a point mass is `Exact`."""
         bits = _rounded_up(digits * math.log2(10) + _GUARD_BITS)
         try:
             with ctx.workprec(2 * bits):

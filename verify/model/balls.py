@@ -136,7 +136,7 @@ class _Evaluation:
         return FUNCTIONS[sp.hyper](upper, lower, z) if all(map(arb.is_finite, (*upper, *lower, z))) else NAN
 
     def algebraic_root(self, node: sp.CRootOf) -> arb:
-        """SymPy numbers the real roots first, in rising order; Arb gives them an exactly zero imaginary part."""
+        """SymPy numbers the real roots first, rising; Arb gives them an imaginary part of exactly 0."""
         polynomial = fmpz_poly([int(c) for c in reversed(node.poly.all_coeffs())])
         real = sorted(
             (root.real for root, times in polynomial.complex_roots() for _ in range(times) if root.imag == 0),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 import sympy as sp
 
@@ -31,23 +31,43 @@ def _row_total(total: RowSum, variable: sp.Symbol) -> RowTotal:
     return RowTotal(RowTable(_Lowering(variable, rows.names).node(template), rows))
 
 
-def _larger(a: Node, b: Node) -> Node:
-    gap = a - b
-    return b + Node(Op.GATE, Node(Op.STEP, gap), gap)
+def _sum(*terms: Node) -> Node:
+    return add(terms)
 
 
-def _logistic(z: Node) -> Node:
-    return exp(_LOGARITHMS[InvLogit](z))
+def _greatest(greatest: Node, *others: Node) -> Node:
+    for other in others:
+        gap = other - greatest
+        greatest += Node(Op.GATE, Node(Op.STEP, gap), gap)
+    return greatest
+
+
+def _least(*values: Node) -> Node:
+    return -_greatest(*(-value for value in values))
 
 
 def _applying(op: Op) -> Callable[..., Node]:
     return lambda *args: Node(op, *args)
 
 
-_sin, _cos, _erfc = _applying(Op.SIN), _applying(Op.COS), _applying(Op.ERFC)
+_sin = _applying(Op.SIN)
+_cos = _applying(Op.COS)
+_erfc = _applying(Op.ERFC)
+
+# Positive functions whose logarithms have operations of their own.
+_LOGARITHMS: dict[type, Callable[[Node], Node]] = {
+    InvLogit: lambda z: -Node(Op.SOFTPLUS, -z),
+    sp.erfc: _applying(Op.LOG_ERFC),
+    Phi: lambda z: log(_HALF) + Node(Op.LOG_ERFC, -z * _HALF**sp.S.Half),
+}
+
+
+def _logistic(z: Node) -> Node:
+    return exp(_LOGARITHMS[InvLogit](z))
+
 
 _FUNCTIONS: dict[type, Callable[..., Node]] = {
-    sp.Add: lambda *terms: add(terms),
+    sp.Add: _sum,
     sp.sin: _sin,
     sp.cos: _cos,
     sp.tan: lambda x: _sin(x) / _cos(x),
@@ -82,15 +102,8 @@ _FUNCTIONS: dict[type, Callable[..., Node]] = {
     sp.sign: sign,
     sp.floor: _applying(Op.FLOOR),
     sp.ceiling: lambda x: -Node(Op.FLOOR, -x),
-    sp.Max: lambda *xs: reduce(_larger, xs),
-    sp.Min: lambda *xs: -reduce(_larger, (-x for x in xs)),
-}
-
-# Positive functions whose logarithms have operations of their own.
-_LOGARITHMS: dict[type, Callable[[Node], Node]] = {
-    InvLogit: lambda z: -Node(Op.SOFTPLUS, -z),
-    sp.erfc: _applying(Op.LOG_ERFC),
-    Phi: lambda z: log(_HALF) + Node(Op.LOG_ERFC, -z * _HALF**sp.S.Half),
+    sp.Max: _greatest,
+    sp.Min: _least,
 }
 
 # Products of gamma functions: each argument with its power.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeAlias
 
 from flint import acb, arb, arb_series, ctx
 
@@ -13,7 +13,7 @@ from verify.enclosure.curves.arithmetic import COMPLEX, REAL, SERIES
 from verify.enclosure.curves.graph import Node, Op, X
 from verify.model.balls import ball
 
-Number = arb | acb | arb_series
+Number: TypeAlias = arb | acb | arb_series
 _Step = tuple[Node, Callable[..., Any], tuple[Node, ...]]
 
 _TABLES = {arb: REAL, acb: COMPLEX, arb_series: SERIES}

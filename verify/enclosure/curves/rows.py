@@ -65,7 +65,7 @@ class _Polynomial:
         return bool((x - self.centre).abs_upper() * _REACH <= self.radius)
 
     def derivative(self, order: int, x: arb | acb) -> arb | acb:
-        """The k-th coefficient is at most size / radius^k, and each later term under half of the one before."""
+        """Coefficient k is at most size / radius^k, so the bound on a term halves with each step."""
         polynomial = self.terms
         for _ in range(order):
             polynomial = polynomial.derivative()

@@ -23,11 +23,10 @@ def simple_number(x: arb) -> sp.Expr | None:
     if x.contains(0):
         return sp.S.Zero
     sign = 1 if x > 0 else -1
-    shapes = ((x, lambda r: r), (x / arb.pi(), lambda r: r * sp.pi), (x * x, lambda r: sign * sp.sqrt(r)))
-    for inner, shape in shapes:
+    for inner, factor, root in ((x, 1, 1), (x / arb.pi(), sp.pi, 1), (x * x, sign, 2)):
         middle = exact_middle(inner)
         near = Fraction(middle.p, middle.q).limit_denominator(_MAX_DENOMINATOR)
-        guess = shape(sp.Rational(near.numerator, near.denominator))
+        guess = factor * sp.root(sp.Rational(near.numerator, near.denominator), root)
         if x.overlaps(ball(guess)):
             return guess
     return None

@@ -96,7 +96,7 @@ def _derivative_bound(cell: Cell, rho: float, size: arb, order: int) -> arb:
 
 
 def least_order(cell: Cell, factors: Factors, frequency: arb, tolerance: arb) -> tuple[int, arb] | None:
-    """The least even k for which the integral of |f^(k)| / frequency^k is within the tolerance, and its bound."""
+    """The least even k that puts the integral of |f^(k)| / frequency^k within tolerance, and its bound."""
     for rho, size in ellipses(cell, factors):
         previous = arb.pos_inf()
         for order in range(2, cell.bits, 2):
@@ -110,7 +110,7 @@ def least_order(cell: Cell, factors: Factors, frequency: arb, tolerance: arb) ->
 
 
 def taylor(factors: Factors, x: arb, length: int) -> list[arb]:
-    product = math.prod(arb_poly(factor.taylor(x, length)) for factor in factors)
+    product = math.prod((arb_poly(factor.taylor(x, length)) for factor in factors), start=arb_poly([1]))
     return [product[k] for k in range(length)]
 
 

@@ -1,4 +1,4 @@
-"""One formula on one range. It keeps its cells, so that each later integral starts where the last one ended."""
+"""One formula on one range. It keeps its cells, so that each integral starts where the last ended."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from verify.model.balls import position_of
 from verify.model.measure import WHOLE_LINE, Kind, Span
 from verify.model.regions import compare, intersect
 
-# An end that is no binary fraction is known to this many times the bits asked for, since cells close in on it.
+# Cells close in on an end, so it is worked out to this many times the bits asked for.
 _END_PRECISION = 8
 
 

@@ -32,8 +32,8 @@ from verify.model.tasks import Integral
 # For each smooth part g and frequency w, the complex amplitude of g(t) exp(iwt).
 Harmonics = dict[tuple[sp.Expr, sp.Expr], sp.Expr]
 
-# Near zero the terms have poles that cancel, so the integrand is kept whole up to here.
-_TAIL_START = sp.Integer(16)
+# The terms have poles that cancel, so the integrand is kept whole up to this far beyond them.
+_CLEARANCE = 16
 _MAX_HARMONICS = 512
 
 
@@ -129,15 +129,22 @@ def has_slow_waves(stretch: Stretch) -> bool:
     return any(expansion and max(expansion.growth, default=(0, 0))[0] == 0 for expansion in expansions)
 
 
+def _tail_start(formula: sp.Expr, t: sp.Symbol) -> sp.Expr:
+    lines = (power.base for power in formula.atoms(sp.Pow) if degree(power.base, t) == 1)
+    zeros = (abs(line.xreplace({t: sp.S.Zero}) / line.diff(t)) for line in lines)
+    return _CLEARANCE + max(map(sp.ceiling, zeros), default=sp.S.Zero)
+
+
 def wave_integral(stretch: Stretch, task: Integral, steps: int) -> arb:
     """The part of the task that falls on `stretch`."""
     t, span = stretch.variable, intersect(stretch.span, task.window)
     if span is None:
         return ZERO
-    head = intersect(span, Span(-_TAIL_START, _TAIL_START))
+    start = _tail_start(stretch.density, t)
+    head = intersect(span, Span(-start, start))
     total = stretch.integral(head, task.weight, steps) if head else ZERO
     for side in (1, -1):
-        tail = intersect(span if side > 0 else Span(-span.high, -span.low), Span(_TAIL_START, sp.oo))
+        tail = intersect(span if side > 0 else Span(-span.high, -span.low), Span(start, sp.oo))
         if tail:
             formula = substitute(stretch.density * task.weight, {t: side * t})
             total += _tail(formula, t, replace(tail, low_open=False), task, stretch.bits, steps)

@@ -22,6 +22,7 @@ from verify.enclosure.limits.expansions import (
     UNIT,
     Expansion,
     Exponent,
+    Terms,
     UnresolvedError,
     collected,
     over,
@@ -200,7 +201,7 @@ def _exp_of_exponential(x: Expansion) -> Expansion:
         for order in _STAND_INS:
             ratio = (inverse * Expansion(x.horizon, {(order, 0): Coefficient(ONE)})).range_beyond(x.horizon)
             if ratio.is_finite():
-                growth = {(order, 0): Coefficient(-1 / ratio.abs_upper())}
+                growth: Terms = {(order, 0): Coefficient(-1 / ratio.abs_upper())}
                 return Expansion(x.horizon, {UNIT: Coefficient(ZERO_TO_ONE)}, growth)
     raise UnresolvedError
 
@@ -227,7 +228,7 @@ def _asin(x: Expansion) -> Expansion:
     for side in (1, -1):
         gap = -x * side + 1
         if gap.vanishes():
-            return (_smooth(Op.ASIN, _power(gap * sp.S.Half, sp.S.Half)) * -2 + sp.pi / 2) * side
+            return (_smooth(Op.ASIN, _power(gap * sp.S.Half, sp.S.Half)) * -2 + x.number(sp.pi / 2)) * side
     return _smooth(Op.ASIN, x)
 
 
@@ -237,8 +238,9 @@ def _erfc(x: Expansion) -> Expansion:
     if _sign(x) < 0:
         return -_erfc(-x) + 2
     inverse = _power(x, -1)
-    small = inverse * inverse * sp.S.Half
-    return _exp(-x * x) * inverse * (1 / sp.sqrt(sp.pi)) * (small * (small * (3 * ZERO_TO_ONE) - 1) + 1)
+    small = inverse * inverse * x.number(sp.S.Half)
+    series = small * (small * x.number(3 * ZERO_TO_ONE) - 1) + 1
+    return _exp(-x * x) * inverse * series * x.number(1 / sp.sqrt(sp.pi))
 
 
 def _softplus(x: Expansion) -> Expansion:
@@ -255,11 +257,13 @@ def _polygamma(x: Expansion, order: Expansion) -> Expansion:
     # Stirling's series envelops the function for x > 0: the error is a part of the first term left out.
     log = _log(x)
     second = _power(x, -k - 2) * sp.Rational(math.factorial(k + 1), 12)
-    rest = second - _power(x, -k - 4) * (ZERO_TO_ONE * math.factorial(k + 3) / 720)
+    rest: Expansion = second - _power(x, -k - 4) * (ZERO_TO_ONE * math.factorial(k + 3) / 720)
     if k < 0:
-        return (x - sp.S.Half) * log - x + sp.log(2 * sp.pi) / 2 + rest
+        return (x - x.number(sp.S.Half)) * log - x + x.number(sp.log(2 * sp.pi) / 2) + rest
     first = _power(x, -k) * math.factorial(k - 1) if k else -log
-    return (first + _power(x, -k - 1) * sp.Rational(math.factorial(k), 2) + rest) * (1 if k % 2 else -1)
+    return (first + _power(x, -k - 1) * x.number(sp.Rational(math.factorial(k), 2)) + rest) * (
+        1 if k % 2 else -1
+    )
 
 
 def _log_gamma(a: Expansion) -> Expansion:
@@ -271,7 +275,7 @@ def _gamma_cdf(x: Expansion, a: Expansion) -> Expansion:
         return -_gamma_tail(x, a) + 1
     if x.vanishes():
         # Under the integral, exp(-t) lies between 1 - x and 1.
-        return _power(x, a) * _exp(-_log_gamma(a + 1)) * (-x * ZERO_TO_ONE + 1)
+        return _power(x, a) * _exp(-_log_gamma(a + 1)) * (-x * x.number(ZERO_TO_ONE) + 1)
     return _smooth(Op.GAMMA_CDF, x, a)
 
 
@@ -304,7 +308,7 @@ def _absolute(x: Expansion) -> Expansion:
 def _floor(x: Expansion) -> Expansion:
     reach = x.range_beyond(x.horizon)
     if not reach.is_finite():
-        return x - ZERO_TO_ONE
+        return x - x.number(ZERO_TO_ONE)
     nearest = int((reach.mid() + 0.5).floor().unique_fmpz() or 0)
     side = (x - nearest).leading_factor()
     if abs(reach - nearest) < 1 and not side.contains(0):

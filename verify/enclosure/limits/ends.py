@@ -12,7 +12,7 @@ from flint import arb, ctx
 from verify.enclosure.curves.curve import Curve
 from verify.enclosure.limits.asymptotics import expand
 from verify.enclosure.limits.coefficients import Coefficient
-from verify.enclosure.limits.expansions import UNIT, Expansion, Horizon, UnresolvedError, collected
+from verify.enclosure.limits.expansions import UNIT, Expansion, Horizon, Monomial, UnresolvedError, collected
 from verify.model.ball_functions.real import NAN
 
 # Expansions are made at horizons 2^k for these k. Each serves until the next, which is sharper.
@@ -21,7 +21,7 @@ _OCTAVES = (3, 8, 16, 32, 64, 128, 256, 512, 2048)
 
 class End:
     def __init__(self, place: sp.Expr, inwards: int, position: arb, bits: int) -> None:
-        """`inwards` is 1 at the low end of a range and -1 at the high end; `position` is `place` as a ball."""
+        """`inwards` is 1 at the low end of a range and -1 at the high; `position` is `place` as a ball."""
         self.place, self.inwards, self.position, self._bits = place, inwards, position, bits
         self.is_finite = position.is_finite()
         self._expansions: dict[tuple[tuple[Curve, ...], int], Expansion | None] = {}
@@ -87,7 +87,7 @@ class End:
         if len(factors) > 1:
             first, rest = self._expansion(factors[:1], octave), self._expansion(factors[1:], octave)
             return first * rest if first and rest else None
-        terms = [((1, 0), Coefficient.of(-self.inwards))]
+        terms: list[tuple[Monomial, Coefficient]] = [((1, 0), Coefficient.of(-self.inwards))]
         if self.is_finite:
             terms = [(UNIT, Coefficient.of(self.place)), ((-1, 0), Coefficient.of(self.inwards))]
         return expand(factors[0].node, Expansion(Horizon(arb(2) ** octave), collected(terms)))

@@ -13,6 +13,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import TypeAlias
 
 import sympy as sp
 from flint import arb, fmpq
@@ -218,7 +219,7 @@ class Expansion:
         return self.integral_beyond(horizon) + arb(0, sum(map(arb.abs_upper, parts), ZERO).upper())
 
 
-Operand = Expansion | Coefficient | arb | sp.Expr | int
+Operand: TypeAlias = Expansion | Coefficient | arb | sp.Expr | int
 
 
 def _tail_integral(decay: arb, shape: arb, start: arb) -> arb:

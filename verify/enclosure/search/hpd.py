@@ -1,4 +1,4 @@
-"""Highest-density sets. Two heights are proved to give too much mass and too little; the cut is between them."""
+"""Highest-density sets. The cut lies between heights proved to give too much mass and too little."""
 
 from __future__ import annotations
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import TypeAlias
 
 import sympy as sp
 from flint import arb, ctx
@@ -28,7 +29,7 @@ class Crossing:
 
 
 # An end of a set: a crossing, or an edge of the density's pieces.
-Edge = Crossing | sp.Expr
+Edge: TypeAlias = Crossing | sp.Expr
 
 
 class _Shape(Enum):

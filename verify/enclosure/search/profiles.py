@@ -92,7 +92,7 @@ def height_key(value: arb) -> arb:
 
 
 def heaviest_first(measure: Measure, bits: int) -> Iterator[Atom]:
-    """All point masses that are not surely zero. None that is still to come outweighs the last one's upper bound."""
+    """All point masses that are not surely zero, in falling order of their upper bounds."""
     queue: list[tuple[arb, int, Atom | tuple[Stretch, Cell]]] = []
     serial = count()
 
