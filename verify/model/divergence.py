@@ -64,7 +64,7 @@ def _combined(findings: list[Finding], *, keeps_sign: bool) -> Finding:
 
 
 def _at_points(measure: Measure, weight: sp.Expr) -> list[Finding]:
-    """Where a weight is infinite at a point with mass, the sign is that of its limit from within the support."""
+    """A weight that is infinite at a point with mass has the sign of its limit from within the support."""
     x, points = measure.variable, dict(atoms(measure))
     if split_weight(sp.S.One, weight, x)[0] == 1:
         return []

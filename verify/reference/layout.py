@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left, insort
 from itertools import pairwise
 
@@ -22,11 +23,9 @@ from verify.reference.panels import Leaf, Panel, Rest
 
 # A feature needs no break of its own in a panel that is at most this many widths long.
 _BROAD = 8
-# Beyond this many widths a normal peak is below 10^-42 of its height.
-_FIRST_RUNG = 14
 _RUNG_RATIO = 4
-# A ladder stops where the logarithm has fallen by this much; what lies beyond is split only on demand.
-_NEGLIGIBLE = 92
+# A rung is left out if the next break is nearer than this many times its distance.
+_LEAST_ROOM = 1.25
 # A zero of higher order than this is flat enough for a polynomial, whole number or not.
 _FLAT_ORDER = 24
 # An exponent is asked for this many bits more than the nodes have.
@@ -58,8 +57,10 @@ def _fitted_ranges(stretch: Stretch, bits: int) -> set[mpf]:
     top = max((abs(peak.height) for peak in stretch.peaks), default=0) if sums else 0
     edges = set()
     for peak in stretch.peaks if top else []:
-        if (fall := -rise(top, peak.height)) < _NEGLIGIBLE:
-            low, high = (stretch.reach(peak.place, peak.width, side, _NEGLIGIBLE - fall) for side in (-1, 1))
+        if (fall := -rise(top, peak.height)) < _negligible(bits):
+            low, high = (
+                stretch.reach(peak.place, peak.width, side, _negligible(bits) - fall) for side in (-1, 1)
+            )
             edges |= {low, high}
             for whole in sums:
                 summation(whole, stretch.variable).prepare(low._mpf_, high._mpf_, bits + _ROW_SUM_BITS)
@@ -123,25 +124,31 @@ def _breaks(stretch: Stretch, bits: int) -> list[mpf]:
                 breaks.insert(index, place)
         if width:
             for side in (-1, 1):
-                _ladder(stretch, breaks, place, side * _FIRST_RUNG * width)
+                _ladder(stretch, breaks, place, side * width, bits)
     return breaks
 
 
-def _ladder(stretch: Stretch, breaks: list[mpf], place: mpf, step: mpf) -> None:
-    index = bisect_left(breaks, place + step / (2 * _FIRST_RUNG)) - (step < 0)
-    if index not in range(len(breaks)):
+def _ladder(stretch: Stretch, breaks: list[mpf], place: mpf, width: mpf, bits: int) -> None:
+    """Breaks on the side that the sign of `width` gives, as far as the next break or until nothing is left."""
+    negligible = _negligible(bits)
+    # A normal peak has fallen by that much at the first rung.
+    step = first_step = width * math.ceil(math.sqrt(2 * negligible))
+    index = bisect_left(breaks, place + width / 2) - (width < 0)
+    if index not in range(len(breaks)) or (breaks[index] - place) / step <= _LEAST_ROOM:
         return
-    neighbour, first_step = breaks[index], step
-    if (neighbour - place) / step <= 1.25:
-        return
-    top = stretch.rough(place + step / (4 * _FIRST_RUNG))
-    while (neighbour - place) / step > 1.25:
+    neighbour, top = breaks[index], stretch.rough(place + width / 4)
+    while (neighbour - place) / step > _LEAST_ROOM:
         fall = -rise(top, stretch.rough(place + step))
         # On the long side of a skewed peak, a slightly longer panel spares a whole new one.
-        if _NEGLIGIBLE / 2 < fall < _NEGLIGIBLE and step / first_step < 2:
+        if negligible / 2 < fall < negligible and step / first_step < 2:
             step *= 1.125
             continue
         insort(breaks, place + step)
-        if fall > _NEGLIGIBLE or mpmath.isinf(neighbour):
+        if fall > negligible or mpmath.isinf(neighbour):
             return
         step *= _RUNG_RATIO
+
+
+def _negligible(bits: int) -> float:
+    """The fall in the logarithm beyond which panels are split only on demand."""
+    return bits * math.log(2) + 4

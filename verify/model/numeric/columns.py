@@ -105,6 +105,9 @@ class RowCompiler(Compiler):
                 lambda a, b: list(map(libmp.mpf_mul, a, b, repeat(bits + 8))),
                 [f(x, bits + 8) for f in factors],
             )
+        if e.func is sp.Abs:
+            inner = self.numbers(e.args[0])
+            return lambda x, bits: [(0, *value[1:]) for value in inner(x, bits)]
         if e.is_Pow and e.exp.is_Integer and e.exp > 0:
             base, n = self.numbers(e.base), int(e.exp)
             return lambda x, bits: list(

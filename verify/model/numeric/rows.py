@@ -73,7 +73,7 @@ def _terms(template: sp.Expr) -> list[sp.Expr]:
         return [template]
     terms = []
     for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(template.args[0])):
-        size = sp.log(sp.Abs(base, evaluate=False), evaluate=False)
+        size = sp.log(base if base.is_positive else sp.Abs(base, evaluate=False), evaluate=False)
         terms += _terms(exponent) if base == sp.E else [exponent * size]
     return terms
 
@@ -96,8 +96,7 @@ class Summation:
 
     def _total(self, term: sp.Expr) -> Node:
         scale, varying = term.as_independent(*self.rows.names, as_Add=False)
-        is_logarithm = varying.func is sp.log and varying.args[0].func is sp.Abs
-        node = self._log_of_product(varying.args[0].args[0]) if is_logarithm else self._plain(varying)
+        node = self._log_of_product(varying.args[0]) if varying.func is sp.log else self._plain(varying)
         is_fixed = self._compiler.variable not in varying.free_symbols
         return nodes.multiply(
             [self._compiler.shared.node(scale), nodes.remembered(node) if is_fixed else node]
@@ -116,7 +115,7 @@ class Summation:
         return nodes.add([part(0), part(1)])
 
     def _log_of_product(self, e: sp.Expr) -> Node:
-        """The sum of log|e|, with one logarithm rather than one for each row."""
+        """The sum of log(e), with one logarithm rather than one for each row."""
         numbers, guard = self._compiler.numbers(e), sum(self.rows.counts).bit_length() + 2
 
         def product(x: Raw, bits: int) -> Raw:

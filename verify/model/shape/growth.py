@@ -149,9 +149,13 @@ class Expansion:
     def wave_sign(self, wave: sp.Expr) -> int | None:
         """The sign that a wave keeps, 0 if it takes both, or None if it may die away."""
         formula, values = compiled(wave, self.variable), []
+        is_fast = any(
+            growth(w.args[0], self.variable, self.at, self.side).power == sp.oo
+            for w in wave.atoms(sp.sin, sp.cos)
+        )
         with mpmath.workprec(400):
             for k in range(_WAVE_SAMPLES):
-                t = mpmath.exp(80 + k * mpmath.sqrt(2))
+                t = 8 + k * mpmath.sqrt(2) / 8 if is_fast else mpmath.exp(80 + k * mpmath.sqrt(2))
                 x = -self.side * t if self.at.is_infinite else constant(self.at, 400) + self.side / t
                 values.append(formula(x))
         low, high = wave_bounds(wave, self.variable)
