@@ -1,8 +1,11 @@
 """What every benchmark reports, and how it is timed."""
 
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from sympy.core.cache import clear_cache
 
 
 @dataclass(frozen=True)
@@ -31,3 +34,12 @@ def best_time(
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def forget(*kept: str) -> None:
+    """Empty every cache of results, but for those of the modules `kept`, which hold no part of a problem."""
+    clear_cache()
+    for name, module in list(sys.modules.items()):
+        for item in vars(module).values() if name.startswith("verify.") else ():
+            if hasattr(item, "cache_clear") and item.__module__ not in kept:
+                item.cache_clear()
