@@ -94,7 +94,9 @@ def can_raise(base: fmpq_mpoly, exponent: int) -> bool:
         return True
     if len(base) == 1:
         coefficient = base.leading_coefficient()
-        return abs(coefficient) == 1 or coefficient.height_bits() * exponent <= _MAX_COEFFICIENT_BITS
+        return (
+            bool(abs(coefficient) == 1) or int(coefficient.height_bits()) * exponent <= _MAX_COEFFICIENT_BITS
+        )
     if exponent > _MAX_DENSE_DEGREE:
         return False
     dense = math.prod(int(degree) * exponent + 1 for degree in base.degrees())

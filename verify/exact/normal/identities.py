@@ -19,6 +19,8 @@ from verify.model.data import RowSum
 
 # The most steps of a recurrence, or terms of a sum, that are written out.
 MAX_STEPS = 300
+# A longer falling factorial is kept as gamma functions.
+_MAX_FALLING = 12
 
 Rule = Callable[..., sp.Expr | None]
 
@@ -38,7 +40,7 @@ def _gamma(z: sp.Expr) -> sp.Expr:
 def _binomial(facts: Facts, n: sp.Expr, k: sp.Expr) -> sp.Expr | None:
     if facts.is_integer(n - k) and facts.is_nonnegative(n) and facts.is_positive(k - n):
         return S.Zero
-    if k.is_Integer and k <= MAX_STEPS:
+    if k.is_Integer and k <= (_MAX_FALLING if facts.is_positive(n + 1) else MAX_STEPS):
         return sp.Mul(*((n - j) / (j + 1) for j in range(k))) if k >= 0 else S.Zero
     if facts.is_positive(n + 1):
         return _gamma(n + 1) * ReciprocalGamma(k + 1) * ReciprocalGamma(n - k + 1)

@@ -10,8 +10,8 @@ import sympy as sp
 from verify.judge.results import Finding, Verdict
 from verify.judge.shapes.claimed import Fit, every_spelling, spelt
 from verify.judge.shapes.differences import Comparison
-from verify.judge.shapes.layers import cells_of, prove_proportional, prove_scaled
-from verify.judge.shapes.probes import probes_of, solve_weights
+from verify.judge.shapes.layers import Layer, cells_of, prove_proportional, prove_scaled
+from verify.judge.shapes.probes import Probe, probes_of, solve_weights
 from verify.judge.shapes.question import Question
 from verify.judge.shapes.weights import Weights
 from verify.judge.varying.scope import values_text
@@ -40,9 +40,12 @@ class AtData:
         claimed = self.question.claimed
         fits = list(claimed.fits(self._candidates() if claimed.arguments else ()))
         for fit in fits:
-            if undefined := self._undefined(fit):
-                return undefined
-            self.weights = within(self.question.solver.seconds * _PROOF, partial(self._shape, fit), None)
+            probes = probes_of(layers := self.question.layers(fit))
+            for probe in filter(Probe.claim_is_undefined, probes):
+                place = values_text(probe.point)
+                return Finding(Verdict.REFUTED, f"The claimed density is undefined at {place}.")
+            attempt = partial(self._shape, fit, layers, probes)
+            self.weights = within(self.question.solver.seconds * _PROOF, attempt, None)
             if self.weights:
                 return self.weights.finding()
         ends = {name: value for name, value in fits[0].items() if name in claimed.ends}
@@ -54,16 +57,9 @@ class AtData:
         ends = [end for span in spans for end in (span.low, span.high)]
         return [*ends, *(every_spelling(named) if (named := self.question.recognised) else ())]
 
-    def _undefined(self, fit: Fit) -> Finding | None:
-        for probe in probes_of(self.question.layers(fit)):
-            if probe.claim_is_undefined():
-                place = values_text(probe.point)
-                return Finding(Verdict.REFUTED, f"The claimed density is undefined at {place}.")
-        return None
-
-    def _shape(self, fit: Fit) -> Weights | None:
-        layers, facts = self.question.layers(fit), self.question.solver.facts
-        scales = solve_weights(probes_of(layers), list(self.question.claimed.weights))
+    def _shape(self, fit: Fit, layers: list[Layer], probes: list[Probe]) -> Weights | None:
+        facts = self.question.solver.facts
+        scales = solve_weights(probes, list(self.question.claimed.weights))
         if scales is None:
             return None
         cells = cells_of(layers, facts)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -28,11 +28,9 @@ class Advice:
     def conditions(self, claimed: Sequence[sp.Expr], true: Sequence[sp.Expr]) -> list[sp.Basic]:
         """A few conditions under which the claim is proved, or none if no such were found."""
         bounds = self._usable(self._bounds(claimed, true))
-        return (
-            self._one_of(bounds)
-            or self._several_of(bounds)
-            or self._one_of(self._usable(self._equalities(claimed, true)))
-        )
+        proves = self.prover.proves_at_once if true else self.prover.proves
+        found = self._one_of(bounds, proves) or self._several_of(bounds, proves)
+        return found or self._one_of(self._usable(self._equalities(claimed, true)), self.prover.proves)
 
     def _usable(self, proposals: Iterator[sp.Basic]) -> list[sp.Basic]:
         """They must admit the case's own data, which also shows that they do not contradict each other."""
@@ -41,19 +39,19 @@ class Advice:
         on_data = (each for each in distinct if each.free_symbols <= self.failing.keys())
         return [each for each in on_data if self.own is None or satisfies(self.own, [each])]
 
-    def _one_of(self, proposals: list[sp.Basic]) -> list[sp.Basic]:
+    def _one_of(self, proposals: list[sp.Basic], proves: Callable[..., bool]) -> list[sp.Basic]:
         failing = Data().changed(self.failing)
         for condition in proposals:
-            if not satisfies(failing, [condition]) and self.prover.proves(condition):
+            if not satisfies(failing, [condition]) and proves(condition):
                 return [condition]
         return []
 
-    def _several_of(self, bounds: list[sp.Basic]) -> list[sp.Basic]:
-        if self.own is None or len(bounds) < 2 or not self.prover.proves(*bounds):
+    def _several_of(self, bounds: list[sp.Basic], proves: Callable[..., bool]) -> list[sp.Basic]:
+        if self.own is None or len(bounds) < 2 or not proves(*bounds):
             return []
         kept = bounds
         for condition in reversed(bounds):
-            if self.prover.proves(*(fewer := [other for other in kept if other != condition])):
+            if proves(*(fewer := [other for other in kept if other != condition])):
                 kept = fewer
         return kept
 

@@ -82,8 +82,9 @@ def still_open(conditions: Iterable[sp.Basic], facts: Facts) -> list[sp.Basic]:
     """The conditions that do not follow from the facts or from each other, each in its plainest form."""
     kept = list(dict.fromkeys(tidied(each, facts) for each in conditions if not facts.holds(each)))
     for condition in kept[::-1]:
-        if facts.given(*(other for other in kept if other != condition)).holds(condition):
-            kept.remove(condition)
+        others = facts.given(*(other for other in kept if other != condition))
+        place = kept.index(condition)
+        kept[place : place + 1] = [] if others.holds(condition) else [tidied(condition, others)]
     return kept
 
 
@@ -92,9 +93,8 @@ def tidied(condition: sp.Basic, facts: Facts) -> sp.Basic:
     if not isinstance(condition, sp.Rel):
         return condition
     value = condition.lhs - condition.rhs
-    above, below = value.as_numer_denom()
-    if above.is_Rational and condition.rel_op in ("<", ">"):
-        value = sp.sign(above) * below
+    if condition.rel_op in ("<", ">", "!="):
+        value = _sign_carrier(value, facts)
     signs = OF_RELATION[condition.rel_op] & facts.signs(value)
     operator = next((op for op, allowed in OF_RELATION.items() if allowed == signs), condition.rel_op)
     if value.is_Add:
@@ -102,6 +102,14 @@ def tidied(condition: sp.Basic, facts: Facts) -> sp.Basic:
     minus, plus = sp.sift(sp.Add.make_args(value), lambda term: term.could_extract_minus_sign(), binary=True)
     relation = sp.Rel(sp.Add(*plus), -sp.Add(*minus), operator, evaluate=False)
     return relation if relation.lhs.free_symbols else relation.reversed
+
+
+def _sign_carrier(value: sp.Expr, facts: Facts) -> sp.Expr:
+    """A simpler value with the same sign, where `value` is real and not 0."""
+    if value.is_Pow and value.exp.is_Rational and not value.exp.is_even:
+        return _sign_carrier(value.base, facts)
+    rest = sp.Mul(*(factor for factor in sp.Mul.make_args(value) if not facts.is_positive(factor)))
+    return value if rest == value else _sign_carrier(rest, facts)
 
 
 def exceptions_text(conditions: Iterable[sp.Basic], facts: Facts) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -26,16 +27,21 @@ class Prover:
     statement: Statement
     granted: Sequence[sp.Basic]
 
+    def proves_at_once(self, *assumed: sp.Basic) -> bool:
+        """From the closed form that holds without the assumptions."""
+        with suppress(CaseError):
+            return self.statement.proves(self.solver, self.solver.facts.given(*self.granted, *assumed))
+        return False
+
     def proves(self, *assumed: sp.Basic) -> bool:
         """A closed form may appear only once the exact route, too, knows what is assumed."""
+        if self.proves_at_once(*assumed):
+            return True
         extra = (*self.granted, *assumed)
-        try:
-            if self.statement.proves(self.solver, self.solver.facts.given(*extra)):
-                return True
+        with suppress(CaseError):
             narrowed = self._assuming(extra)
             return bool(extra) and self.statement.proves(narrowed, narrowed.facts)
-        except CaseError:
-            return False
+        return False
 
     def proves_by_cases(self, *assumed: sp.Basic) -> bool:
         facts = self.solver.facts.given(*self.granted, *assumed)
