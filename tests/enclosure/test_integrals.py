@@ -57,6 +57,8 @@ KNOWN = {
     "double exponential": (on(exp(900 * t - exp(t)), -oo, oo), sp.gamma(900)),
     "logistic": (on(InvLogit(t) ** 3 * InvLogit(-t) ** 2, -oo, oo), R(1, 12)),
     "probit": (on(Phi(t) ** 5 * exp(-(t**2) / 2), -oo, oo), sqrt(2 * pi) / 6),
+    "complement": (on(log(1 - Phi(t)) * exp(-(t**2) / 2), -oo, oo), -sqrt(2 * pi)),
+    "complement of tanh": (on(sqrt(1 - sp.tanh(t)), 0, oo), sqrt(2) * sp.asinh(1)),
     "hyperbolic": (on(1 / sp.cosh(t), -oo, oo), pi),
     "gamma tail": (on(GammaTail(t, R(5, 2)), 0, oo), R(5, 2)),
     "beta cdf": (on(BetaCdf(t, R(1, 2), R(3, 2)), 0, 1), R(3, 4)),
@@ -131,6 +133,10 @@ def test_random_kernels_are_enclosed_at_any_budget(a, b, bits, steps):
     ]
     for measure, expected in cases:
         assert_holds(Integral(measure), expected, bits, steps)
+
+
+def test_waves_that_nearly_cancel():
+    assert_sharp(Integral(on(exp(-(t**2)) * cos(30 * t), -oo, oo)), sqrt(pi) * exp(-225))
 
 
 def test_weights_and_windows():

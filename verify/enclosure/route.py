@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 
+import sympy as sp
 from flint import arb, ctx
 
 from verify.enclosure.errors import NoEnclosureError
@@ -22,6 +23,8 @@ from verify.model.tasks import Hpd, Integral, Modes, Quantile, Task
 _GUARD_BITS = 16
 # Requests for nearly the same digits get the same bits, and so share their cells.
 _BITS_STEP = 16
+# Waves can cancel to far below the size of their humps; their integral is then tried with more bits.
+_CANCELLATION_RETRIES = (2, 4)
 
 
 class EnclosureRoute:
@@ -58,6 +61,13 @@ def _solve(task: Task, bits: int, hints: list[arb]) -> Enclosure | Exact | Regio
 
 def _integral(task: Integral, bits: int) -> Enclosure:
     value = integral(task, bits)
+    formulas = [task.weight, *(piece.density for piece in task.measure.pieces)]
+    if any(formula.has(sp.sin, sp.cos) for formula in formulas):
+        for factor in _CANCELLATION_RETRIES:
+            if value.is_finite() and value.contains(0):
+                with ctx.workprec(2 * factor * bits):
+                    sharper = integral(task, factor * bits)
+                value = sharper if sharper.is_finite() and sharper.rad() < value.rad() else value
     if not value.is_finite():
         raise NoEnclosureError("no bound on the integral was found")
     return Enclosure(value)

@@ -128,6 +128,25 @@ _RELATIONS: dict[str, Callable[[Node], Node]] = {
 }
 
 
+# 1 - f, written so that it does not cancel where f is near 1.
+_COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
+    sp.erf: sp.erfc,
+    sp.tanh: lambda z: 2 * InvLogit(-2 * z),
+    Phi: lambda z: Phi(-z),
+    InvLogit: lambda z: InvLogit(-z),
+    GammaCdf: GammaTail,
+    GammaTail: GammaCdf,
+}
+
+
+def _as_complement(total: sp.Expr) -> sp.Expr | None:
+    number, rest = total.as_coeff_Add()
+    factor, function = rest.as_coeff_Mul()
+    if factor != -number or type(function) not in _COMPLEMENTS:
+        return None
+    return number * _COMPLEMENTS[type(function)](*function.args)
+
+
 def _as_power(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     if isinstance(factor, sp.exp):
         return sp.E, factor.args[0]
@@ -154,6 +173,8 @@ class _Lowering:
             return (
                 Node(Op.COLUMN, data=formula) if formula.free_symbols & self.row_names else constant(formula)
             )
+        if kind is sp.Add and (complement := _as_complement(formula)) is not None:
+            return self.node(complement)
         if kind in _FUNCTIONS:
             return _FUNCTIONS[kind](*map(self.node, formula.args))
         if kind in (sp.Mul, sp.Pow, HeldPower, sp.exp, Indicator) or kind in _GAMMAS:

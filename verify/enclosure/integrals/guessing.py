@@ -19,11 +19,16 @@ def exact_middle(x: arb) -> sp.Rational:
 
 
 def simple_number(x: arb) -> sp.Expr | None:
-    """A fraction, a fraction of pi or the root of a fraction that lies in a narrow ball: only a guess."""
+    """A fraction, a fraction of pi or a square or cube root that lies in a narrow ball: only a guess."""
     if x.contains(0):
         return sp.S.Zero
     sign = 1 if x > 0 else -1
-    for inner, factor, root in ((x, 1, 1), (x / arb.pi(), sp.pi, 1), (x * x, sign, 2)):
+    for inner, factor, root in (
+        (x, 1, 1),
+        (x / arb.pi(), sp.pi, 1),
+        (x * x, sign, 2),
+        (abs(x) ** 3, sign, 3),
+    ):
         middle = exact_middle(inner)
         near = Fraction(middle.p, middle.q).limit_denominator(_MAX_DENOMINATOR)
         guess = factor * sp.root(sp.Rational(near.numerator, near.denominator), root)
