@@ -34,7 +34,7 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_commands_run_and_print_what_is_shown(page):
     for command, shown in commands(page):
         result = CliRunner().invoke(build_app(COMMANDS), shlex.split(command, comments=True))

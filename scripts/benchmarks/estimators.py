@@ -60,7 +60,10 @@ def measure(n: int = N) -> list[Ratio]:
                 raise AssertionError(f"{method} and the script disagree on the {name} posterior")
             times = best_time(partial(ours, spec, method, n)), best_time(partial(script, mean, method, n), 2)
             ratios.append(Ratio(f"{method}, n = {n:.0e}, {name} posterior, against NumPy", *times, GOAL))
-    return ratios
+    return [
+        *ratios,
+        Ratio("peak memory at n = 1e+09, in MB, against its limit", peak_megabytes(), MEMORY_GOAL_MB, 1),
+    ]
 
 
 def peak_megabytes(n: int = MEMORY_N) -> float:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from verify.judge.draws.posterior import Posterior
     from verify.judge.results import ReferenceValue
 
+# An estimator at the largest size allowed takes a few minutes.
+LONG_RUN_SECONDS = 3600.0
 _NOTHING = object()
 
 
@@ -126,7 +128,7 @@ class Case:
     @property
     def _unhurried(self) -> float:
         """The time for work whose size the caller chose, which the default deadline must not cut short."""
-        return float("inf") if self.timeout == DEFAULT_SECONDS else self.timeout
+        return LONG_RUN_SECONDS if self.timeout == DEFAULT_SECONDS else self.timeout
 
     def estimate(self, quantity: str, *, timeout: float | None = None, **options: Any) -> Any:
         """What the estimator `method` gives at size `n`, as `.value`."""

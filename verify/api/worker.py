@@ -36,9 +36,10 @@ class Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
         # -P keeps the current folder, where a stray random.py may lie, from shadowing any library.
+        # -S saves finding the libraries again, since the caller's path is passed on.
         home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))  # noqa: PTH120 (pathlib is slow to import)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _LAUNCH, home, *filter(None, sys.path)],
+            [sys.executable, "-P", "-S", "-c", _LAUNCH, home, *filter(None, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONHASHSEED": "0"},

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ from typing import Annotated
 
 import typer
 
-from verify.api.case import Case
+from verify.api.case import LONG_RUN_SECONDS, Case
 from verify.cli import options
 from verify.files.output import check_output, data_files, write_output
 from verify.judge.results import Status
@@ -77,7 +76,7 @@ def converge(
     ] = None,
     format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
     timeout: Annotated[
-        float | None, _option("--timeout", "SECONDS", "No limit if --n or --replicates is given.")
+        float | None, _option("--timeout", "SECONDS", "An hour if --n or --replicates is given.")
     ] = None,
 ) -> None:
     """Print each estimator's error against n, beside what theory predicts."""
@@ -94,7 +93,7 @@ def converge(
             "verify.judge.convergence:converge",
             quantity,
             on_update=on_update,
-            timeout=math.inf if timeout is None and (n or replicates) else seconds,
+            timeout=LONG_RUN_SECONDS if timeout is None and (n or replicates) else seconds,
             method=method,
             n=n,
             on=on,

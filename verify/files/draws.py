@@ -17,7 +17,9 @@ from verify.language.errors import CaseError, suggestion
 
 MAX_DRAWS = 50_000_000
 _CHAIN_COLUMNS = (".chain", "chain", "chain__", "walker")
-_BOOKKEEPING = re.compile(r"|\..*|.*__|chain|walker|iter(ation)?|draw|step|index|x|unnamed: 0", re.IGNORECASE)
+_BOOKKEEPING = re.compile(
+    r"|\..*|.*__|chain|walker|iter(ation)?|draw|step|index|(?-i:X)|unnamed: 0", re.IGNORECASE
+)
 # Draws with fewer digits than this are taken as exact, and those with as many as a float need no allowance.
 _ROUNDED_DIGITS = range(4, 15)
 _SINGLE_PRECISION_DIGITS = 7
@@ -127,7 +129,7 @@ def _from_netcdf(path: Path, wanted: Mapping[str, str]) -> dict[str, Chains]:
 
 def _no_column(wanted: Mapping[str, str], present: Sequence[str]) -> CaseError:
     name = next(iter(wanted))
-    listed = ", ".join(present[:20])
+    listed = ", ".join(present[:20]) or "its bookkeeping"
     return CaseError(
         f'there are no draws of "{wanted[name]}", only of {listed}; say which with --column {name}=NAME'
     )
@@ -147,8 +149,8 @@ def _from_table(path: Path, wanted: Mapping[str, str]) -> dict[str, Chains]:
         if _element_key(c) in by_key
     }
     variables = [column for column in table.header if not _BOOKKEEPING.fullmatch(column)]
-    if not headers and len(wanted) == 1 and len(variables or table.header[-1:]) == 1:
-        headers = dict(zip(wanted, variables or table.header[-1:], strict=True))
+    if not headers and len(wanted) == len(variables) == 1:
+        headers = dict(zip(wanted, variables, strict=True))
     if not headers:
         raise _no_column(wanted, variables)
     if ".log_weight" in by_key and len(set(table.cells(by_key[".log_weight"]))) > 1:

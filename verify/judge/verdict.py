@@ -21,6 +21,8 @@ from verify.model.statements import Coordinates, Intervals, Number, NumberSet, Q
 _SPARE_DIGITS = 4
 LEAST_DIGITS = 8
 
+_NOUNS = {name: name for name in ("integral", "marginal", "mean", "median", "variance", "sd", "quantile")}
+_NOUNS |= {"P": "probability", "E": "expectation", "pdf": "density"}
 _GROUNDS = {Exact: "exactly", Enclosure: "by a rigorous enclosure", Estimate: "by quadrature, without proof"}
 
 
@@ -55,7 +57,9 @@ def judge_number(
     """Judge `truth relation number` at the solver's data. For `mode`, one of the modes must fit."""
     if isinstance(truth, Quantity) and truth.name == "mode":
         return _judge_one_mode(solver, truth, relation, number, tolerance)
-    return judge_truth(Truth.of(solver, truth), relation, number, tolerance)
+    name = _NOUNS.get(truth.name, "value") if isinstance(truth, Quantity) else "value"
+    whose = "prior's " * (isinstance(truth, Quantity) and truth.prior and name != "value")
+    return judge_truth(Truth.of(solver, truth), relation, number, tolerance, f"The {whose}{name}")
 
 
 def judge_truth(

@@ -9,6 +9,7 @@ from itertools import islice
 
 import sympy as sp
 
+from verify.exact.factoring import factored
 from verify.exact.facts import Facts
 from verify.exact.form import book_form
 from verify.judge.numbers import as_ball, digits_text
@@ -45,9 +46,18 @@ def readable(formula: sp.Expr, conditions: tuple[sp.Basic, ...] = ()) -> sp.Expr
     if next(islice(sp.preorder_traversal(formula), 4 * _MAX_NODES, None), None) is not None:
         return None
     if not formula.is_Atom:
-        formula = within(_TIDYING_SECONDS, lambda: book_form(formula, Facts(conditions)), formula)
+        formula = within(_TIDYING_SECONDS, lambda: _tidied(formula, conditions), formula)
     too_long = next(islice(sp.preorder_traversal(formula), _MAX_NODES, None), None) is not None
     return None if too_long or len(plain(formula)) > _MAX_CHARACTERS else formula
+
+
+def _tidied(formula: sp.Expr, conditions: tuple[sp.Basic, ...]) -> sp.Expr:
+    forms = [book_form(formula, Facts(conditions))]
+    if formula.is_number:
+        # A ratio of two sums, as a mean is, is often far shorter over one denominator.
+        root = formula.is_Pow and formula.exp == sp.S.Half
+        forms.append(sp.sqrt(factored(formula.base), evaluate=False) if root else factored(formula))
+    return min(forms, key=lambda form: len(plain(form)))
 
 
 def written(evidence: Evidence, show: Callable[[Value], str | None]) -> str | None:
