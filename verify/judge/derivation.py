@@ -39,7 +39,8 @@ _DIGITS = 10
 class Goal(Enum):
     PRIOR_MASS = "prior mass"
     JOINT_MASS = "joint mass"
-    INTEGRAL = "integral"
+    PLAIN = "plain integral"
+    INTEGRAL = "weighted or partial mass"
     QUANTILE = "quantile"
     MODE = "mode"
     HPD = "hpd"
@@ -177,7 +178,9 @@ def _goal(solver: Solver, task: Task) -> Goal:
     model = solver.model
     if not isinstance(task, Integral):
         return {Quantile: Goal.QUANTILE, Modes: Goal.MODE, Hpd: Goal.HPD}.get(type(task), Goal.INTEGRAL)
-    if task.weight != 1 or task.window != WHOLE_LINE or solver.problem.integral:
+    if solver.problem.integral:
+        return Goal.PLAIN
+    if task.weight != 1 or task.window != WHOLE_LINE:
         return Goal.INTEGRAL
     if task.measure in (model.prior, model.prior_as_written):
         return Goal.PRIOR_MASS

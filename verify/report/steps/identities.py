@@ -13,12 +13,16 @@ from verify.language.functions import BetaCdf, GammaCdf
 
 @dataclass(frozen=True)
 class Identity:
-    """`sides` takes a variable and the `letters`, and gives formulas that are equal if `positive` are."""
+    """`sides` takes a variable and the `letters`, and gives formulas that are equal if `positive` are.
+
+    With `names_variable`, the words go on with the variable that the step is about.
+    """
 
     words: str
     letters: str = ""
     sides: Callable[..., tuple[sp.Expr, ...]] | None = None
     positive: str = ""
+    names_variable: bool = False
 
 
 def _beta_kernel(t: sp.Symbol, a: sp.Expr, b: sp.Expr) -> sp.Expr:
@@ -32,7 +36,7 @@ IDENTITIES = {
     "linearity": Identity("Multiplying out, term by term"),
     "factorise": Identity("Factorising"),
     "fold": Identity("Reflecting the negative half of the range"),
-    "substitution": Identity("Substituting"),
+    "substitution": Identity("Substituting", names_variable=True),
     "factorials": Identity("Writing Beta functions and binomial coefficients out"),
     "simplify": Identity("Cancelling and factorising"),
     "power": Identity("By the power rule"),
@@ -134,9 +138,7 @@ IDENTITIES = {
         lambda t, m, v: (Integral(exp(-((t - m) ** 2) / (2 * v)), (t, -oo, oo)), sqrt(2 * pi * v)),
         "v",
     ),
-    "incomplete gaussian": Identity(
-        "Completing the square about the mean m with variance v, and by parts", "mv"
-    ),
+    "incomplete gaussian": Identity("Completing the square, and by parts down to the normal cdf"),
     "probit": Identity("As the chance that one normal variable exceeds another"),
     "student": Identity(
         "By the moments of Student's integral",
@@ -172,7 +174,7 @@ IDENTITIES = {
     "geometric series": Identity("By the geometric series"),
     "telescoping": Identity("The sum telescopes"),
     "two tails": Identity("As the difference of two tails"),
-    "zeta": Identity("By the definition of Hurwitz's zeta function", "s"),
+    "zeta": Identity("By the definition of Hurwitz's zeta function"),
     "exponential series": Identity(
         "By the exponential series", "z", lambda k, z: (Sum(z**k / sp.factorial(k), (k, 0, oo)), exp(z))
     ),
@@ -183,6 +185,6 @@ IDENTITIES = {
     "hypergeometric series": Identity("By the definition of the hypergeometric series"),
     "sympy": Identity("By SymPy's general integrator"),
     "independent": Identity("The integrand factorises, so the parameters are independent"),
-    "integrate out": Identity("Integrating out the variable t", "t"),
-    "cases": Identity("Adding up over the values of t, each in closed form", "t"),
+    "integrate out": Identity("Integrating out", names_variable=True),
+    "cases": Identity("Adding up a closed form for each value of", names_variable=True),
 }
