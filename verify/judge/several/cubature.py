@@ -143,7 +143,7 @@ class Numerical:
 
 
 def _without_hidden_poles(cell: Part) -> sp.Expr:
-    """The weight, unless it may have poles that no edge follows. Far out in a tail, no node would see them."""
+    """The weight, unless it may have poles that no edge follows: far out, no node would see them."""
     facts = Facts(cell.ranges)
     for node in cell.weight.atoms(*_POLE_FREE):
         if not facts.holds(_POLE_FREE[type(node)](*node.args)):

@@ -29,6 +29,8 @@ _SECONDS = {False: 0.4, True: 3.0}
 # factors that are not powers of something linear.
 _MAX_FACTORS = 5
 _MAX_CELLS = 12
+# Each kink adds terms to the result, which soon takes longer to evaluate than the cubature.
+_MAX_KINKS = 3
 # An integrand that holds one of these is slower to integrate than the variable that it replaced.
 _COSTLY = (sp.hyper, sp.besselk, sp.besseli, sp.expint, sp.uppergamma, sp.lowergamma, sp.Sum, sp.Piecewise)
 
@@ -99,6 +101,7 @@ def may_be_conjugate(part: Part, x: sp.Symbol) -> bool:
     bases = {factor.as_base_exp()[0] for factor in own if not isinstance(factor, sp.exp | Indicator)}
     awkward = [base for base in bases if base.has(x) and coefficients(base, x, 1) is None]
     few = sum(base.has(x) for base in bases) <= _MAX_FACTORS and len(awkward) <= 1
+    few = few and len(switches(sp.Tuple(*own))) <= _MAX_KINKS
     return (few or part.spans[x].kind is Kind.INTEGERS) and not any(factor.has(RowSum) for factor in own)
 
 

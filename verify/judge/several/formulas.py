@@ -14,6 +14,7 @@ from verify.estimators.compiler import compile_formula, compile_scaled
 from verify.estimators.program import Program
 from verify.judge.several.cells import Part, Sample
 from verify.language.held import rebuild, substitute
+from verify.language.printing import plain
 from verify.model.balls import ball
 from verify.reference.cubature.cell import Array, Axis, Cell, Formula, Weight
 
@@ -72,7 +73,10 @@ class Formulas:
     def _axis(self, index: int) -> Axis:
         span, earlier = self.part.piece.spans[index], self._inputs[: 3 * index]
         low, high, width = (self._end(end, earlier) for end in (span.low, span.high, span.high - span.low))
-        return Axis(self.part.variables[index].name, low, high, width)
+        x = self.part.variables[index]
+        return Axis(
+            (f"{x} goes down to {plain(span.low)}", f"{x} goes up to {plain(span.high)}"), low, high, width
+        )
 
     def _end(self, end: sp.Expr, earlier: list[sp.Symbol]) -> Formula | None:
         if end.has(sp.oo, -sp.oo):

@@ -30,9 +30,12 @@ class Unsettled(Exception):
 
 @dataclass(frozen=True)
 class Axis:
-    """The ends of one variable and the width between them, in the earlier variables; None is infinite."""
+    """The ends of one variable and the width between them, in the earlier variables; None is infinite.
 
-    name: str
+    `approaches` words the way to each end, such as "b goes down to 0".
+    """
+
+    approaches: tuple[str, str]
     low: Formula | None
     high: Formula | None
     width: Formula | None = None

@@ -67,7 +67,9 @@ def log_remainder(cell: Cell, terrain: Terrain, ladder: Ladder) -> float:
     if _falls(ladder.log_masses[rungs]):
         return float(ladder.log_masses[rungs[-1]] + np.log(RUNGS[-1])) if len(rungs) else -np.inf
     rungs = rungs[-4:]
-    log_masses = np.array([_log_mass(cell, terrain, ladder, rung) for rung in rungs])
+    log_masses = ladder.log_masses[rungs]
+    if not _soars(log_masses):
+        log_masses = np.array([_log_mass(cell, terrain, ladder, rung) for rung in rungs])
     slopes = np.diff(log_masses) / np.diff(RUNGS[rungs])
     if len(slopes) == 3 and _never_turns_down(slopes):
         raise Divergent(f"the integrand does not die away {_where(cell, ladder)}")
@@ -78,6 +80,12 @@ def log_remainder(cell: Cell, terrain: Terrain, ladder: Ladder) -> float:
 
 def _falls(log_masses: Array) -> bool:
     return len(log_masses) < 2 or bool(log_masses[-1] < log_masses[-2] - _CLEAR_FALL)
+
+
+def _soars(log_masses: Array) -> bool:
+    """Rising so much faster than any power that rough masses are enough."""
+    rises = np.diff(log_masses)
+    return bool((rises > _CLEAR_FALL).all() and (rises[1:] > _CLEAR_FALL * rises[:-1]).all())
 
 
 def _never_turns_down(slopes: Array) -> bool:
@@ -95,8 +103,4 @@ def _log_mass(cell: Cell, terrain: Terrain, ladder: Ladder, rung: int) -> float:
 
 
 def _where(cell: Cell, ladder: Ladder) -> str:
-    axis = cell.axes[ladder.axis]
-    end = axis.high if ladder.direction > 0 else axis.low
-    if end is None:
-        return f"as {axis.name} goes to {'oo' if ladder.direction > 0 else '-oo'}"
-    return f"as {axis.name} goes {'up' if ladder.direction > 0 else 'down'} to an edge"
+    return f"as {cell.axes[ladder.axis].approaches[ladder.direction > 0]}"
