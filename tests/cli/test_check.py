@@ -57,6 +57,11 @@ def test_data_flags_override_a_file():
     assert run("check", PARABOLIC, "--data", "x=5", "--claim", "mean = 1/2").exit_code == 0
 
 
+def test_a_misspelt_data_flag_is_not_ignored():
+    result = run("check", PARABOLIC, "--data", "X=5")
+    assert (result.exit_code, 'did you mean "x"' in result.output) == (2, True)
+
+
 def test_junit_keeps_users_text_as_text():
     result = run(
         "check",

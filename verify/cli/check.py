@@ -55,6 +55,7 @@ def check(
     Exit status: 0 all hold, 1 one is refuted, 2 bad input or nothing to check, 3 one is undecided,
     4 a fault of the toolkit's own.
     """
+    options.require_case(paths, prior, integral)
     files: list[Path | None] = [file for path in paths for file in case_files(path)] if paths else [None]
     read = partial(
         options.case_from,

@@ -56,7 +56,10 @@ def compare(
     format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
     timeout: options.Timeout = options.DEFAULT_SECONDS,
 ) -> None:
-    """Set posteriors side by side: means, variances, modes, 95th percentiles and cdfs."""
+    """Set posteriors side by side.
+
+    The table has means, variances, modes, 95th percentiles and the largest gap between the cdfs.
+    """
     own, further = ([], prior or []) if paths else _first_of_each(prior or [])
     files: Sequence[Path | None] = paths or [None]
     specs = [

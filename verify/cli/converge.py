@@ -79,7 +79,7 @@ def converge(
         float | None, _option("--timeout", "SECONDS", "An hour if --n or --replicates is given.")
     ] = None,
 ) -> None:
-    """Print each estimator's error against n, beside what theory predicts."""
+    """Print each estimator's error against n, beside the theory."""
     seconds = options.DEFAULT_SECONDS if timeout is None else timeout
     case = options.case_from(
         path, prior=prior, likelihood=likelihood, integral=integral, data=data, assume=assume, timeout=seconds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ import typer
 from verify.api.case import Case
 from verify.files.case import data_option, load_spec, spec_from
 from verify.judge.results import DEFAULT_SECONDS as DEFAULT_SECONDS
-from verify.language.errors import CaseError
+from verify.language.errors import CaseError, suggestion
 from verify.report.document import Document
 from verify.report.render import render
 
@@ -46,6 +47,13 @@ Timeout = Annotated[
 ]
 
 
+def require_case(*sources: object) -> None:
+    if not any(sources):
+        raise CaseError(
+            'name a case file, or give --prior "p ~ Beta(2, 2)" or --integral "t for t in [0, 1]"'
+        )
+
+
 def case_from(
     path: Path | None,
     *,
@@ -60,10 +68,7 @@ def case_from(
     """The case in a file, with whatever the flags give in place of its own; or the flags' case alone."""
     keys = {"prior": prior, "likelihood": likelihood, "integral": integral, "assume": assume, "claims": claim}
     given = {key: value for key, value in keys.items() if value}
-    if path is None and not (prior or integral):
-        raise CaseError(
-            'name a case file, or give --prior "p ~ Beta(2, 2)" or --integral "t^2 for t in [0, 1]"'
-        )
+    require_case(path, prior, integral)
     if path is None:
         spec = spec_from(given, Path())
     else:
@@ -72,7 +77,15 @@ def case_from(
             # The file's title speaks of a model that the flags have changed.
             spec = replace(spec, title="")
         spec = replace(spec, **{key: v if isinstance(v, str) else tuple(v) for key, v in given.items()})  # type: ignore[arg-type]
-    values = dict(spec.data) | dict(map(data_option, data or ()))
+    own, changes = dict(spec.data), dict(map(data_option, data or ()))
+    words = set(
+        re.findall(r"[^\W\d]\w*", " ".join([*spec.prior, *spec.likelihood, spec.integral, *spec.claims]))
+    )
+    for name in changes.keys() - own.keys() - words:
+        # Left alone, a misspelt name would quietly keep the file's value.
+        if hint := suggestion(name, own):
+            raise CaseError(f'the case has no data called "{name}"{hint}')
+    values = own | changes
     return Case.of(replace(spec, data=tuple(values.items())), path=path, timeout=timeout)
 
 

@@ -27,7 +27,10 @@ def report(
         float, typer.Option("--timeout", metavar="SECONDS", help="The time allowed for each part.")
     ] = options.DEFAULT_SECONDS,
 ) -> None:
-    """Write a report to hand in: verdicts, derivations, plots and convergence tables."""
+    """Write a report to hand in.
+
+    It has the verdicts, derivations, plots and convergence tables.
+    """
     case = options.case_from(
         path,
         prior=prior,

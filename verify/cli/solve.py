@@ -11,7 +11,9 @@ from typing import Annotated
 import typer
 
 from verify.cli import options
+from verify.files.output import check_output
 from verify.judge.results import Status
+from verify.report.plots.formats import image_format
 
 
 class Format(StrEnum):
@@ -47,6 +49,9 @@ def solve(
     case = options.case_from(
         path, prior=prior, likelihood=likelihood, integral=integral, data=data, assume=assume, timeout=timeout
     )
+    if plot:
+        image_format(plot)
+        check_output(plot, case.inputs)
     solution = case.solve(quantity or (), digits=digits, steps=steps)
     if format is Format.JSON:
         print(

@@ -52,12 +52,11 @@ def readable(formula: sp.Expr, conditions: tuple[sp.Basic, ...] = ()) -> sp.Expr
 
 
 def _tidied(formula: sp.Expr, conditions: tuple[sp.Basic, ...]) -> sp.Expr:
-    forms = [book_form(formula, Facts(conditions))]
-    if formula.is_number:
-        # A ratio of two sums, as a mean is, is often far shorter over one denominator.
-        root = formula.is_Pow and formula.exp == sp.S.Half
-        forms.append(sp.sqrt(factored(formula.base), evaluate=False) if root else factored(formula))
-    return min(forms, key=lambda form: len(plain(form)))
+    if formula.is_Pow and formula.exp == sp.S.Half and formula.base.is_Add:
+        return sp.sqrt(_tidied(formula.base, conditions), evaluate=False)
+    form = book_form(formula, Facts(conditions))
+    # A ratio of two sums, as a mean is, is often far shorter over one denominator.
+    return min(form, factored(formula), key=lambda each: len(plain(each))) if formula.is_number else form
 
 
 def written(evidence: Evidence, show: Callable[[Value], str | None]) -> str | None:
