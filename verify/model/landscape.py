@@ -175,8 +175,8 @@ def _bulk(
 
 def _beside_pole(stretch: Stretch, end: End) -> list[mpf]:
     """A pole's mass reaches past the place where distance times density is greatest."""
-    start = stretch.heaviest_distance(end)
-    return [end.place, stretch.reach(end.place + end.side * start, start, end.side, _BULK_DROP)]
+    start = stretch.heaviest_place(end)
+    return [end.place, stretch.reach(start, abs(start - end.place), end.side, _BULK_DROP)]
 
 
 def _finite(low: mpf, high: mpf) -> tuple[mpf, mpf]:

@@ -90,7 +90,9 @@ class LogChart(Chart):
         return self.origin + wrap(self.points([s._mpf_])[0]) if mpmath.isfinite(s) else self.end.place
 
     def coordinate(self, place: mpf) -> mpf:
-        return abs(mpmath.log((place - self.origin) / self.offset))
+        ratio = (place - self.origin) / self.offset
+        logarithm = mpmath.ln(ratio, prec=self.bits + 64) if ratio > 0 else mpmath.ninf
+        return logarithm if self.end.is_infinite else -logarithm
 
 
 @lru_cache(maxsize=64)

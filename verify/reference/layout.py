@@ -129,7 +129,7 @@ def _breaks(stretch: Stretch, bits: int) -> list[mpf]:
 
 
 def _ladder(stretch: Stretch, breaks: list[mpf], place: mpf, width: mpf, bits: int) -> None:
-    """Breaks on the side that the sign of `width` gives, as far as the next break or until nothing is left."""
+    """Breaks on the side that the sign of `width` gives, up to the next one or until nothing is left."""
     negligible = _negligible(bits)
     # A normal peak has fallen by that much at the first rung.
     step = first_step = width * math.ceil(math.sqrt(2 * negligible))

@@ -100,14 +100,4 @@ class Mesh:
 
     def mass_below(self, place: mpf) -> mpf:
         """Right to within the error of the last integral of the weight 1."""
-        total = mpf(0)
-        for leaf in self.leaves:
-            if not (value := leaf.amount(_ONE).value):
-                continue
-            low, high = leaf.places()
-            if place <= low:
-                break
-            if place < high and not isinstance(leaf, Panel):
-                raise Unevaluable("a tail that oscillates")
-            total += leaf.mass_below(place) if place < high and isinstance(leaf, Panel) else value
-        return total
+        return mpmath.fsum(leaf.mass_below(place) for leaf in self.leaves if leaf.amount(_ONE).value)

@@ -54,6 +54,12 @@ class Leaf(ABC):
     @abstractmethod
     def places(self) -> tuple[mpf, mpf]: ...
 
+    def mass_below(self, place: mpf) -> mpf:
+        low, high = self.places()
+        if low < place < high:
+            raise Unevaluable("a tail that is known only as a whole")
+        return self.amount(sp.S.One).value if place >= high else _ZERO
+
 
 class Panel(Leaf):
     """Coordinates from `low` to `high`. `corners` are the non-analytic ends that it touches."""
@@ -181,8 +187,11 @@ class Panel(Leaf):
         return polynomial, ldexp(self.half, exponent)
 
     def mass_below(self, place: mpf) -> mpf:
+        s = self.chart.coordinate(place)
+        if not self.low < s < self.high:
+            return self.amount(sp.S.One).value if (s >= self.high) == self.chart.rises else _ZERO
         polynomial, unit = self._polynomial()
-        t = (self.chart.coordinate(place) - self.low) / self.half - 1
+        t = (s - self.low) / self.half - 1
         return unit * polynomial.area(int(ldexp(t if self.chart.rises else -t, polynomial.scale)))
 
     def place_above(self, mass: mpf, slack: mpf) -> mpf:

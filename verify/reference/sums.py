@@ -15,7 +15,7 @@ from mpmath import ldexp, libmp, mpf
 
 from verify.model.divergence import envelope
 from verify.model.numeric.chebyshev import fixed
-from verify.model.numeric.formula import compiled, wrap
+from verify.model.numeric.formula import GAMMAS, compiled, wrap, written_as_product
 from verify.model.numeric.nodes import Raw, Unevaluable
 from verify.model.shape.stretch import Stretch, stretches
 from verify.model.shape.waves import WAVES
@@ -122,11 +122,25 @@ def _marks(part: Stretch, terms: Terms) -> set[int]:
     return {libmp.to_int(place._mpf_, way) for place in places for way in "fc"}
 
 
+def _has_reflected_gamma(terms: Terms, ends: list[Bound]) -> bool:
+    """Below zero the gamma function swings between the integers: choose(k, 50) vanishes only at them."""
+    gammas = [node for node in terms.expression.atoms(*GAMMAS) if written_as_product(node) is None]
+    arguments = [z for node in gammas for side in GAMMAS[node.func](*node.args) for z in side]
+    inner = [k + side for k, side in zip(ends, (1, -1), strict=True) if isinstance(k, int)]
+    return any(compiled(z, terms.variable)(mpf(k)) <= 0 for z in arguments for k in inner)
+
+
 def _gap(terms: Terms, after: Bound, before: Bound, accuracy: int, enough: mpf) -> Amount:
     """The terms strictly between two marks."""
     e, x = terms.expression, terms.variable
     smooth, found = is_smooth(e, x), []
     ends = [after + 1, before - 1]
+    if ends[1] - ends[0] > terms.order and _has_reflected_gamma(terms, ends):
+        if not any(terms(k) for k in ends if isinstance(k, int)):
+            return added([])
+        if ends[1] - ends[0] > MAX_TERMS:
+            raise Unevaluable("a sum with too many terms that matter")
+        return terms.direct(int(ends[0]), int(ends[1]))
     for index, side in ((0, 1), (1, -1)):
         stride = terms.order // 2
         while isinstance(k := ends[index], int):

@@ -28,6 +28,7 @@ from verify.model.numeric.formula import (
 from verify.model.numeric.nodes import Unevaluable
 from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import row_values, rows_at, spread_rows
+from verify.model.shape.folds import fold
 from verify.model.shape.terrain import Terrain
 
 _Z = sp.Dummy("z", real=True)
@@ -79,6 +80,8 @@ class Corners:
         if not e.has(self.variable):
             return
         if e.func is RowSum:
+            if fold(e, self.variable):
+                return
             for guard in set(self._guards(e.args[0])):
                 yield from self._row_guards(guard, e.args[1])
             return

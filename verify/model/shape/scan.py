@@ -177,7 +177,7 @@ def _width(triple: Sequence[Sample], drops: Sequence[float], span: mpf) -> mpf:
     """The sd of the normal curve through three points, but no more than `span`."""
     with mpmath.workprec(24):
         before, after = triple[1][0] - triple[0][0], triple[2][0] - triple[1][0]
-        curvature = 2 * (drops[0] / before + drops[1] / after) / (before + after)
+        curvature = before and after and 2 * (drops[0] / before + drops[1] / after) / (before + after)
         return min(+span, 1 / mpmath.sqrt(curvature)) if curvature > 0 else +span
 
 

@@ -1,4 +1,4 @@
-"""A measure as point masses and stretches: open ranges on which one analytic formula holds."""
+"""A measure as point masses and stretches: open ranges on which one smooth formula holds."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from mpmath import mpf
 
 from verify.language.functions import Indicator
 from verify.language.held import substitute
+from verify.model.data import RowSum
 from verify.model.measure import Kind, Measure, Piece, Span
 from verify.model.numeric.formula import compiled, constant, sign
 from verify.model.numeric.nodes import Unevaluable
 from verify.model.shape import scan
 from verify.model.shape.corners import ENDS, Corners
+from verify.model.shape.folds import Fold, fold
 from verify.model.shape.growth import Growth, growth
 from verify.model.shape.scan import FINEST, PLACE_BITS, Hint, Sample, Turn
 from verify.model.shape.terrain import Terrain
@@ -123,11 +125,9 @@ class Stretch:
             distance *= 1.4375
         return place
 
-    def heaviest_distance(self, end: End) -> mpf:
-        """The distance from a finite end at which distance times height is greatest."""
-        near = [sample for sample in self.samples if abs(sample[0] - end.place) < 2**64]
-        place, _ = max(near, key=lambda sample: abs((sample[0] - end.place) * sample[1]))
-        return abs(place - end.place)
+    def heaviest_place(self, end: End) -> mpf:
+        """Where the distance from a finite end times the height is greatest."""
+        return max(self.samples, key=lambda sample: abs((sample[0] - end.place) * sample[1]))[0]
 
 
 def ordered(points: Iterable[sp.Expr]) -> list[sp.Expr]:
@@ -199,6 +199,29 @@ def stretches(e: sp.Expr, variable: sp.Symbol, low: sp.Expr, high: sp.Expr) -> t
     """The range cut at every corner of `e`, less the parts where an indicator makes it zero."""
     if e == 0 or order(low, high) >= 0:
         return ()
+    folds = {whole: found for whole in e.atoms(RowSum) if (found := fold(whole, variable))}
+    return _unfolded(e, folds, variable, low, high) if folds else _between_corners(e, variable, low, high)
+
+
+def _unfolded(
+    e: sp.Expr, folds: dict[RowSum, Fold], variable: sp.Symbol, low: sp.Expr, high: sp.Expr
+) -> tuple[Stretch, ...]:
+    """Thousands of corners are cut at only where `e` is large; elsewhere the stretch keeps them."""
+    with mpmath.workprec(PLACE_BITS):
+        horizon = Terrain(e, variable, constant(low, PLACE_BITS), constant(high, PLACE_BITS)).horizon
+    corners = [corner for found in folds.values() for corner in found.corners]
+    near = [
+        c for c in corners if horizon[0] <= constant(c) <= horizon[-1] and order(low, c) < 0 < order(high, c)
+    ]
+    parts: list[Stretch] = []
+    for a, b in pairwise(ordered([low, high, *near])):
+        is_straight = all(found.is_straight(a, b) for found in folds.values())
+        lines = {whole: found.line_above(a) for whole, found in folds.items() if is_straight}
+        parts += _between_corners(substitute(e, lines), variable, a, b)
+    return tuple(parts)
+
+
+def _between_corners(e: sp.Expr, variable: sp.Symbol, low: sp.Expr, high: sp.Expr) -> tuple[Stretch, ...]:
     # Under an endless wave not every jump is visited, so its indicator has to stay.
     switches = [i for i in e.atoms(Indicator) if i.free_symbols == {variable} and not i.has(*WAVES, sp.floor)]
     with mpmath.workprec(PLACE_BITS):

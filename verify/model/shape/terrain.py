@@ -119,7 +119,7 @@ class Terrain:
         if line and abs(line[1]) * (self.high - self.low) < MAX_CRESTS * step:
             points = [(end, line[0] + line[1] * end) for end in (self.low, self.high)]
         else:
-            places = {place for place, _ in self.samples(phase)} | set(self._horizon)
+            places = {place for place, _ in self.samples(phase)} | set(self.horizon)
             places |= {turn.place for kind in (1, -1) for turn in self.turns(phase, kind)}
             points = [(place, formula(place, 64)) for place in sorted(places)]
         for low, high, wanted in self._visited(points, step):
@@ -136,7 +136,7 @@ class Terrain:
                 lowest, highest = sorted((first / step, last / step))
                 cells.append((low, high, range(int(mpmath.ceil(lowest)), int(mpmath.floor(highest)) + 1)))
         if len(points) > 2 and (mpmath.isinf(self.high - self.low) or _are_many(cells, len(points) - 1)):
-            near = [c for c in cells if self._horizon[0] <= c[0] and c[1] <= self._horizon[-1]]
+            near = [c for c in cells if self.horizon[0] <= c[0] and c[1] <= self.horizon[-1]]
             if not near or _are_many(near, 0):
                 self.crowded, near = True, []
             spare = _SPARE_CRESTS
@@ -147,7 +147,7 @@ class Terrain:
         yield from cells
 
     @cached_property
-    def _horizon(self) -> list[mpf]:
+    def horizon(self) -> list[mpf]:
         """Places that span the range where the formula would be large if its waves stood still."""
         waves = [wave for wave in self.whole.atoms(*WAVES, sp.floor, sp.ceiling) if wave.has(self.variable)]
         still = {wave: sp.Rational(7, 10) if wave.func in WAVES else wave.args[0] for wave in waves}

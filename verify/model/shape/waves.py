@@ -43,7 +43,11 @@ def wave_bounds(wave: sp.Expr, variable: sp.Symbol) -> tuple[mpf, mpf]:
 
     def span(e: sp.Expr) -> Any:
         if not e.has(variable):
-            return iv.mpf(e.p) / e.q if e.is_Rational else constant(e, 60) * iv.mpf([1 - 2**-50, 1 + 2**-50])
+            return (
+                iv.mpf(e.p) / e.q
+                if e.is_Rational
+                else iv.mpf(constant(e, 60)) * iv.mpf([1 - 2**-50, 1 + 2**-50])
+            )
         if e.func in _FIXED_RANGES:
             return iv.mpf(_FIXED_RANGES[e.func])
         if e.is_Pow and e.exp.is_Integer:
