@@ -4,6 +4,7 @@ import math
 import time
 import warnings
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 from benchmarks.common import Ratio, best_time, forget
@@ -23,7 +24,7 @@ GRAMMAR = "verify.language.syntax"
 @dataclass(frozen=True)
 class Regression:
     name: str
-    x: tuple[str, ...]
+    x: tuple[int | Decimal, ...]
     trials: int
     successes: tuple[int, ...]
     prior_variance: int | None
@@ -34,11 +35,16 @@ class Regression:
 # Racine et al. (1986), and Dalal, Fowlkes and Hoadley (1989).
 REGRESSIONS = (
     Regression(
-        "bioassay", ("-0.86", "-0.30", "-0.05", "0.73"), 5, (0, 1, 3, 5), None, ((-np.inf, np.inf),) * 2
+        "bioassay",
+        tuple(Decimal(dose) / 100 for dose in (-86, -30, -5, 73)),
+        5,
+        (0, 1, 3, 5),
+        None,
+        ((-np.inf, np.inf),) * 2,
     ),
     Regression(
         "Challenger",
-        tuple(["53", "57", "58", "63", "66", "67", "67", "67", "68", "69", "70", "70", "70", "70", "72", "73", "75", "75", "76", "76", "78", "79", "81"]),
+        (53, 57, 58, 63, 66, 67, 67, 67, 68, 69, 70, 70, 70, 70, 72, 73, 75, 75, 76, 76, 78, 79, 81),
         1,
         (1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0),
         1000,

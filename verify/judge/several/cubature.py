@@ -123,7 +123,8 @@ class Numerical:
             cubature = Cubature(plain)
             if len(cubature.peaks) == 1 and cubature.noise > _NOISY:
                 centred, centred_constant = formulas.cell(cubature.tops[0].tolist())
-                if (quieter := Cubature(centred)).noise < cubature.noise / 4:
+                moved = not centred_constant.overlaps(constant)
+                if moved and (quieter := Cubature(centred)).noise < cubature.noise / 4:
                     cubature, constant = quieter, centred_constant
             self._prepared[key] = Prepared(formulas, cubature, constant)
         return self._prepared[key]
