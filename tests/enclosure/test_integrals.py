@@ -62,6 +62,18 @@ KNOWN = {
     "hyperbolic": (on(1 / sp.cosh(t), -oo, oo), pi),
     "gamma tail": (on(GammaTail(t, R(5, 2)), 0, oo), R(5, 2)),
     "beta cdf": (on(BetaCdf(t, R(1, 2), R(3, 2)), 0, 1), R(3, 4)),
+    # By the triplication formula the ratio of gamma functions is 27^t / (2 pi sqrt(3)).
+    "gamma ratio": (
+        on(
+            sp.gamma(3 * t)
+            * exp(-t / 10**8)
+            / 27**t
+            / (sp.gamma(t) * sp.gamma(t + R(1, 3)) * sp.gamma(t + R(2, 3))),
+            0,
+            oo,
+        ),
+        10**8 / (2 * pi * sqrt(3)),
+    ),
     "log gamma": (on(sp.loggamma(t), 0, 1), log(2 * pi) / 2),
     "digamma": (on(sp.polygamma(0, t + 1) / t**2 - 1 / t * sp.polygamma(1, t + 1), 1, oo), 1 - sp.EulerGamma),
     "comb": (on(sin(400 * pi * t) ** 2, 0, 1), R(1, 2)),
@@ -135,8 +147,9 @@ def test_random_kernels_are_enclosed_at_any_budget(a, b, bits, steps):
         assert_holds(Integral(measure), expected, bits, steps)
 
 
-def test_waves_that_nearly_cancel():
+def test_parts_that_nearly_cancel():
     assert_sharp(Integral(on(exp(-(t**2)) * cos(30 * t), -oo, oo)), sqrt(pi) * exp(-225))
+    assert_sharp(Integral(on(exp(-((t - R(1, 10**20)) ** 2)), -oo, oo), t), sqrt(pi) / 10**20)
 
 
 def test_weights_and_windows():

@@ -23,7 +23,7 @@ from verify.model.tasks import Hpd, Integral, Modes, Quantile, Task
 _GUARD_BITS = 16
 # Requests for nearly the same digits get the same bits, and so share their cells.
 _BITS_STEP = 16
-# Waves can cancel to far below the size of their humps; their integral is then tried with more bits.
+# An integral whose positive and negative parts nearly cancel is tried with these multiples of the bits.
 _CANCELLATION_RETRIES = (2, 4)
 
 
@@ -61,16 +61,22 @@ def _solve(task: Task, bits: int, hints: list[arb]) -> Enclosure | Exact | Regio
 
 def _integral(task: Integral, bits: int) -> Enclosure:
     value = integral(task, bits)
-    formulas = [task.weight, *(piece.density for piece in task.measure.pieces)]
-    if any(formula.has(sp.sin, sp.cos) for formula in formulas):
-        for factor in _CANCELLATION_RETRIES:
-            if value.is_finite() and value.contains(0):
-                with ctx.workprec(2 * factor * bits):
-                    sharper = integral(task, factor * bits)
-                value = sharper if sharper.is_finite() and sharper.rad() < value.rad() else value
+    for factor in _CANCELLATION_RETRIES:
+        if value.is_finite() and _has_cancelled(task, value, bits):
+            with ctx.workprec(2 * factor * bits):
+                sharper = integral(task, factor * bits)
+            value = sharper if sharper.is_finite() and sharper.rad() < value.rad() else value
     if not value.is_finite():
         raise NoEnclosureError("no bound on the integral was found")
     return Enclosure(value)
+
+
+def _has_cancelled(task: Integral, value: arb, bits: int) -> bool:
+    """Without waves, a ball around zero is nearly always a zero by symmetry, which no precision settles."""
+    if value.contains(0):
+        formulas = [task.weight, *(piece.density for piece in task.measure.pieces)]
+        return any(formula.has(sp.sin, sp.cos) for formula in formulas)
+    return bool(task.weight != 1 and value.rel_accuracy_bits() < bits - _GUARD_BITS)
 
 
 def _hints(guess: Estimate | Region | None) -> list[arb]:

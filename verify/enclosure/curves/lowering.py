@@ -16,6 +16,7 @@ from verify.language.functions import BetaCdf, GammaCdf, GammaTail, Indicator, I
 from verify.language.held import HeldGamma, HeldPower
 from verify.model.data import RowSum
 
+_MULTIPLES = range(2, 9)
 _HALF = constant(sp.S.Half)
 _HALF_PI = _HALF * constant(sp.pi)
 
@@ -211,10 +212,15 @@ class _Lowering:
     def _log_gammas(self, gammas: list[tuple[sp.Expr, sp.Expr]]) -> list[Node]:
         """Those whose arguments differ by a constant are measured from the first, which often cancels."""
         families: dict[sp.Expr, list[tuple[sp.Expr, sp.Expr]]] = defaultdict(list)
-        for argument, times in gammas:
-            varying = argument.as_independent(self.variable, as_Add=True)[1]
-            families[argument if varying == 0 else varying].append((argument, times))
+        parts = [argument.as_independent(self.variable, as_Add=True)[1] for argument, _ in gammas]
         terms = []
+        for (argument, times), part in zip(gammas, parts, strict=True):
+            m = max((m for m in _MULTIPLES if part != 0 and part / m in parts), default=1)
+            families[argument if part == 0 else part / m] += [((argument + k) / m, times) for k in range(m)]
+            if m > 1:
+                # Gauss's multiplication formula (DLMF 5.5.6) brings gamma(m z) into the family of gamma(z).
+                scale = (self.node(argument) - _HALF) * constant(sp.log(m))
+                terms.append(self.node(times) * (scale - constant((m - 1) * sp.log(2 * sp.pi) / 2)))
         for (first, times), *others in families.values():
             start = self.node(first)
             terms.append(self.node(sp.Add(times, *(more for _, more in others))) * log_gamma(start))

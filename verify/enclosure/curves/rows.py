@@ -133,7 +133,7 @@ class RowTotal:
         )
         count = self.table.everything.count
         # Near a peak the sum varies by about this much, and rows in groups would hide that.
-        narrow = _GROUP_EXCESS * math.sqrt(count)
+        narrow = math.sqrt(count)
         if polynomial is None and isinstance(x, arb) and self._plain_sum._spread(x) * count < narrow:
             polynomial = self._plain_sum._expand(x)
         return polynomial.derivative(self.order, x) if polynomial else self._in_groups(x)
@@ -158,7 +158,7 @@ class RowTotal:
         allowed = _GROUP_EXCESS * self._spread(x)
         if not allowed.is_finite():
             return x * NAN
-        if x.rel_accuracy_bits() > _SPARE_BITS:
+        if allowed * self.table.everything.count < 1:
             return self._row_by_row(x)
         total, groups = x * 0, [self.table.everything]
         while groups and total.is_finite():

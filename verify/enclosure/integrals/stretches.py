@@ -22,6 +22,8 @@ from verify.model.regions import compare, intersect
 
 # Cells close in on an end, so it is worked out to this many times the bits asked for.
 _END_PRECISION = 8
+# The coefficients of an expansion cancel, by as much as the square of a far peak's distance in widths.
+_EXPANSION_GUARD_BITS = 160
 
 
 def stretch_of(density: sp.Expr, variable: sp.Symbol, span: Span, bits: int) -> Stretch:
@@ -101,7 +103,7 @@ class Stretch:
                 return position - 0.5 * inwards, None
         if position.is_finite() and self.curve.is_regular_at(position):
             return position, None
-        return position, End(place, inwards, position, 2 * self.bits)
+        return position, End(place, inwards, position, self.bits + _EXPANSION_GUARD_BITS)
 
     def _cell(self, low: tuple[arb, End | None], high: tuple[arb, End | None]) -> Cell:
         return Cell(low[0], high[0], (low[1], high[1]), self.whole, self.bits)
