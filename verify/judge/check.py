@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
+from verify.judge.answers import numbers_in
 from verify.judge.numbers import SHOWN_DIGITS
 from verify.judge.results import ClaimResult, Finding, Verdict, all_of
+from verify.judge.slips.named import NamedSlip
 from verify.judge.solver import Solver
 from verify.judge.verdict import LEAST_DIGITS, judge_number, judge_set, judge_word
 from verify.judge.wording import closed_form_of, decimal_of
@@ -16,48 +18,72 @@ from verify.model.reading.claim import read_claim
 from verify.model.statements import (
     Answer,
     Claim,
-    Coordinates,
     Distribution,
     EstimatorRun,
-    Intervals,
     Number,
-    NumberSet,
     Quantity,
     Word,
 )
 
+# What a hint says in place of a reason, since any reason may hold the true value.
+_HINTS = {
+    Verdict.PROVED: "This is right.",
+    Verdict.CONFIRMED: "This is right, by numerical evidence.",
+    Verdict.REFUTED: "This is not right.",
+    Verdict.UNDECIDED: "No verdict was reached.",
+}
+
 
 def check_claim(solver: Solver, text: str, *, hints: bool = False, symbolic: bool = True) -> ClaimResult:
-    """Raises `CaseError` if the claim cannot be read. Without `symbolic`, only numbers are used."""
+    """Raises `CaseError` if the claim cannot be read. Without `symbolic`, only numbers are used.
+
+    With `hints`, the result names the slips but holds no true value, not even for a claim that holds.
+    """
     if not symbolic:
         solver = solver.without_algebra
     claim = read_claim(text, solver.problem)
-    finding = judge_claim(solver, claim)
-    exact, value = (
-        (None, None) if finding.verdict is Verdict.UNDECIDED else true_value(solver, claim.quantity)
-    )
-    return ClaimResult(text, finding.verdict, finding.reason, claim.reading, exact, value)
+    finding, link = judge_links(solver, claim)
+    is_told = not hints and finding.verdict is not Verdict.UNDECIDED
+    exact, value = true_value(solver, claim.quantity) if is_told else (None, None)
+    slips = tuple(slip.text(hints=hints) for slip in slips_in(solver, claim, link, finding))
+    reason = reason_for(finding, hints=hints)
+    return ClaimResult(text, finding.verdict, reason, claim.reading, exact, value, slips)
+
+
+def reason_for(finding: Finding, *, hints: bool) -> str:
+    return _HINTS[finding.verdict] if hints else finding.reason
+
+
+def slips_in(solver: Solver, claim: Claim, link: Answer, finding: Finding) -> tuple[NamedSlip, ...]:
+    # A solver without algebra is the second try at a claim that was too slow, so it has no time to spare.
+    if finding.verdict is not Verdict.REFUTED or not solver.symbolic:
+        return ()
+    from verify.judge.slips.search import slips_for
+
+    return slips_for(solver, claim, link, finding)
 
 
 def judge_claim(solver: Solver, claim: Claim) -> Finding:
+    return judge_links(solver, claim)[0]
+
+
+def judge_links(solver: Solver, claim: Claim) -> tuple[Finding, Answer]:
+    """The finding for the whole chain, and the link that it is about."""
+    findings = [_judge_link(solver, claim, answer) for answer in claim.answers]
+    weakest = all_of(findings)
+    return weakest, claim.answers[findings.index(weakest)]
+
+
+def _judge_link(solver: Solver, claim: Claim, answer: Answer) -> Finding:
     # Each kind of claim imports its judge only when it comes up, which keeps a plain check quick to start.
     try:
         if isinstance(claim.quantity, EstimatorRun):
             from verify.judge.estimation import judge_estimator
 
-            return judge_estimator(solver, claim)
-        return all_of(_judge_answer(solver, claim, claim.quantity, answer) for answer in claim.answers)
+            return judge_estimator(solver, replace(claim, answers=(answer,)))
+        return _judge_answer(solver, claim, claim.quantity, answer)
     except UnsupportedError as error:
         return Finding(Verdict.UNDECIDED, f"No verdict: {error.message}.")
-
-
-def numbers_in(answer: Answer) -> Iterator[Number]:
-    if isinstance(answer, Number):
-        yield answer
-    elif isinstance(answer, Intervals):
-        yield from (end for part in answer.parts for end in part)
-    elif isinstance(answer, NumberSet | Coordinates):
-        yield from answer.members if isinstance(answer, NumberSet) else answer.values
 
 
 def _judge_answer(solver: Solver, claim: Claim, quantity: Quantity, answer: Answer) -> Finding:

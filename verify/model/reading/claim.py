@@ -48,11 +48,16 @@ def read_claim(text: str, problem: Problem) -> Claim:
         raise tokens[0].error('a claim is a quantity, a relation and an answer, as in "mean = 4/7"')
     quantity = QuantityReader(problem, reader).read(tokens[:first])
     sign = tokens[first].respelled("RELATION", "=") if tokens[first].text == "in" else tokens[first]
-    return _ClaimReader(problem, reader, quantity).read(text, [sign, *tokens[first + 1 :]])
+    return _ClaimReader(problem, reader, quantity).read(text, [sign, *tokens[first + 1 :]])[0]
 
 
 def read_answer(text: str, quantity: Quantity | EstimatorRun, problem: Problem) -> Claim:
     """The claim that `quantity` is `text`, which may repeat the quantity or start with a relation."""
+    return read_working(text, quantity, problem)[0]
+
+
+def read_working(text: str, quantity: Quantity | EstimatorRun, problem: Problem) -> tuple[Claim, list[Node]]:
+    """As `read_answer`, with the tree of each step as it was typed."""
     tokens = _with_equals(tokens_of(text))
     if tokens[0].type != "RELATION":
         tokens = [tokens[0].respelled("RELATION", "="), *tokens]
@@ -101,7 +106,7 @@ class _ClaimReader:
     def target(self) -> Quantity:
         return self.quantity.target if isinstance(self.quantity, EstimatorRun) else self.quantity
 
-    def read(self, text: str, tokens: list[Node]) -> Claim:
+    def read(self, text: str, tokens: list[Node]) -> tuple[Claim, list[Node]]:
         links = _links(tokens)
         while len(links) > 1 and self._is_label(links[0].tokens):
             del links[0]
@@ -111,7 +116,7 @@ class _ClaimReader:
         answers = [self._answer(link.sign, tree) for link, tree in zip(links, trees, strict=True)]
         signs = [self._shown(link.sign, relation) for link in links]
         reading = claim_text(self.quantity, list(zip(signs, answers, strict=True)), tolerance, self.problem)
-        return Claim(text, self.quantity, relation, tuple(answers), tolerance, reading)
+        return Claim(text, self.quantity, relation, tuple(answers), tolerance, reading), trees
 
     def _answer(self, sign: Node, tree: Node) -> Answer:
         rounding: Rounding = "all" if self._is_approximate(sign) else "decimals"

@@ -1,0 +1,1 @@
+"""The common mistakes that would give a refuted answer, each computed from the model."""
