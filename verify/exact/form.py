@@ -26,6 +26,14 @@ def book_form(formula: sp.Expr, facts: Facts) -> sp.Expr:
         formula = held.cancel_constants(formula)
         return sp.expand_mul(formula, deep=False) if _is_short_product(formula) else formula
     formula = held.cancel_constants(_as_gammas(facts.simplified(formula), facts))
+    divisors = (
+        node.base
+        for node in formula.atoms(sp.Pow)
+        if isinstance(node.base, sp.gamma) and node.exp.is_negative
+    )
+    # One over a gamma function is zero at a pole, but a common denominator would be undefined there.
+    if not all(facts.is_positive(node.args[0]) for node in divisors):
+        return formula
     product = _oriented(factored(_cancel_gammas(formula, facts), if_shorter=True), facts)
     return _as_factorials(_into_gammas(product, facts), facts)
 

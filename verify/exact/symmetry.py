@@ -18,7 +18,7 @@ from verify.model.data import RowSum
 from verify.model.divergence import divergence
 from verify.model.evidence import Exact
 from verify.model.measure import Kind, Measure
-from verify.model.regions import restricted
+from verify.model.regions import restricted, smooth_pieces
 from verify.model.steps import Step
 from verify.model.tasks import Integral, is_numeric
 
@@ -28,7 +28,7 @@ _MAX_PIECES = 12
 
 def centre(measure: Measure, facts: Facts, parity: int = 1) -> sp.Expr | None:
     """A point about which the measure is even, or with `parity` -1 odd, if one can be shown."""
-    t = measure.variable
+    t, measure = measure.variable, smooth_pieces(measure, facts)
     if len(measure.pieces) > _MAX_PIECES or any(piece.density.has(RowSum) for piece in measure.pieces):
         return None
     pieces = [(piece, range_of(piece, t, facts)) for piece in measure.pieces]

@@ -59,7 +59,8 @@ class Chains:
         self.stated.add(rule)
         sides = write.equal(*identity.sides(*map(write.letter, "t" + identity.letters)))
         conditions = [write.letter(name) > 0 for name in identity.positive]
-        return [identity.words, ", ", sides, *([" for ", write.listed(conditions)] if conditions else [])]
+        where = write.line(" for {}", write.listed(conditions)) if conditions else []
+        return [identity.words, ", ", sides, *where]
 
     def _here(self, step: Step) -> list[doc.Inline]:
         """What the letters stand for."""

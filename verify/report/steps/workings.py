@@ -94,7 +94,7 @@ def _derivatives(write: Writer, steps: Sequence[Step]) -> Iterator[doc.Block]:
                 "Without its positive factors, this has the sign of {}.", step.after.args[0]
             )
         elif step.rule == "ratio":
-            template = "From one whole number to the next, the mass is multiplied by {}. It rises where that exceeds 1."
+            template = "The masses rise while the ratio of the next to each one, {}, exceeds 1."
             yield write.paragraph(template, step.after)
 
 

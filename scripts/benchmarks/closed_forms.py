@@ -1,0 +1,97 @@
+"""`derive` beside `sympy.integrate`, on the marginals of the course, in numbers and in symbols."""
+
+import statistics
+import sys
+import time
+from multiprocessing import get_context
+from multiprocessing.queues import SimpleQueue
+from pathlib import Path
+
+import sympy as sp
+from benchmarks.common import Ratio, best_time
+from sympy.core.cache import clear_cache
+
+from verify.files.case import load_spec
+from verify.judge.derivation import derive
+from verify.judge.loading import solver_for
+from verify.language.lists import Aggregate
+from verify.model.spec import CaseSpec
+
+CASES = Path(__file__).parents[2] / "cases"
+NAMES = (
+    "parabolic-prior",
+    "cosine-prior",
+    "triangular-prior",
+    "arcsine-prior",
+    "three-piece-prior",
+    "roller-coaster-prior",
+    "goals-normal-prior",
+    "goals-exponential-prior",
+    "exponential-beta-prior",
+    "beta-binomial-batches",
+)
+TIME_OUT = 30.0
+GOAL = 100
+
+
+def _forget() -> None:
+    """Empty SymPy's cache and each of ours."""
+    clear_cache()
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("verify.") else ():
+            if hasattr(value, "cache_clear"):
+                value.cache_clear()
+
+
+def _integrals(spec: CaseSpec, general: list[str]) -> sp.Expr:
+    """The same integrals for SymPy, which is told all that it can be told about the names."""
+    solver = solver_for(spec)
+    joint = solver.general([solver.problem.names[name] for name in general]).model.joint
+    whole = sp.Add(*(sp.Integral(p.density, (joint.variable, p.span.low, p.span.high)) for p in joint.pieces))
+    aggregates = enumerate(sp.ordered(whole.atoms(Aggregate)))
+    whole = whole.xreplace({node: sp.Symbol(f"s{index}") for index, node in aggregates})
+    counts = {"n", "x"}
+    known = {
+        s: sp.Symbol(s.name, positive=True, integer=s.name in counts or None) for s in whole.free_symbols
+    }
+    return whole.xreplace(known)
+
+
+def _integrate(integrals: sp.Expr, results: SimpleQueue) -> None:
+    results.put(0.0)
+    start = time.perf_counter()
+    integrals.doit()
+    results.put(time.perf_counter() - start)
+
+
+def _peer(integrals: sp.Expr) -> float:
+    """Its time counts even if it gives the integral back undone."""
+    context = get_context("spawn")
+    results = context.SimpleQueue()
+    process = context.Process(target=_integrate, args=(integrals, results))
+    process.start()
+    results.get()
+    process.join(TIME_OUT)
+    process.kill()
+    return TIME_OUT if results.empty() else results.get()
+
+
+def _ratio(name: str, *, in_symbols: bool) -> Ratio:
+    spec = load_spec(CASES / f"{name}.toml")
+    data = solver_for(spec).data
+    general = [str(each) for each in (*data.scalars, *data.lists)] if in_symbols else []
+
+    def ours() -> None:
+        """From the text of the case to the formula, with each step checked numerically."""
+        if derive(solver_for(spec), "marginal", general).formula is None:
+            raise RuntimeError(f"{name} has lost its closed form")
+
+    label = f"derive the marginal of {name}, in {'symbols' if in_symbols else 'numbers'}"
+    return Ratio(label, best_time(ours, before=_forget), _peer(_integrals(spec, general)), goal=1)
+
+
+def measure() -> list[Ratio]:
+    ratios = [_ratio(name, in_symbols=flag) for name in NAMES for flag in (False, True)]
+    ours = statistics.geometric_mean(ratio.ours for ratio in ratios)
+    peer = statistics.geometric_mean(ratio.peer for ratio in ratios)
+    return [*ratios, Ratio("derive against sympy.integrate, geometric mean", ours, peer, GOAL)]
