@@ -25,6 +25,8 @@ Turn = tuple[Ratio, Ratio]
 # Whole numbers are factored completely up to this size; beyond it only small primes are taken out.
 _FACTORED_BITS = 100
 _SMALL_PRIME_BITS = 15
+# Higher powers of a sum mostly cancel as they are, so they are multiplied out only if they do not.
+_MAX_EXPANDED = 16
 _MAX_MULTIPLE_ANGLE = 120
 
 
@@ -53,7 +55,8 @@ class Elementary(Field):
 
     def integer_power(self, base: Ratio, exponent: int) -> Ratio:
         """A factor whose power is too large to multiply out gets a generator of its own."""
-        if can_raise(base.above, abs(exponent)) and can_raise(base.below, abs(exponent)):
+        parts, size = (base.above, base.below), abs(exponent)
+        if all(can_raise(part, size) and (len(part) <= 1 or size <= _MAX_EXPANDED) for part in parts):
             return base**exponent
         result = self.constant(-1 if base.above.leading_coefficient() < 0 and exponent % 2 else 1)
         for factor, count in self._factors(base):

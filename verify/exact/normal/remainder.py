@@ -14,6 +14,8 @@ from verify.exact.signs.certificates import rational
 from verify.model.balls import ball
 
 _MAX_ALGEBRAIC_DEGREE = 128
+# A longer remainder comes from formulas that simply differ.
+_MAX_TERMS = 400
 _MAX_MULTIPLE = 200
 _PRECISIONS = (256, 4096)
 
@@ -22,7 +24,7 @@ def is_zero(form: NormalForm, polynomial: fmpq_mpoly) -> bool:
     """True only if `polynomial` vanishes at the values that its generators stand for."""
     rest = form.essence(polynomial)
     tests = (_by_logarithms, _by_angles, _by_minimal_polynomials, _by_squaring)
-    return rest.is_zero() or any(test(form, rest) for test in tests)
+    return rest.is_zero() or (len(rest) <= _MAX_TERMS and any(test(form, rest) for test in tests))
 
 
 def _linear_forms(

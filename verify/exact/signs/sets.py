@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from verify.model.knowledge import SIGNS_ALLOWED
+
 Signs = frozenset[int]
 
 NEGATIVE, ZERO, POSITIVE = frozenset([-1]), frozenset([0]), frozenset([1])
 NONNEGATIVE, NONPOSITIVE, NONZERO = ZERO | POSITIVE, ZERO | NEGATIVE, NEGATIVE | POSITIVE
 ANY = NONZERO | ZERO
 
-OF_RELATION = {">": POSITIVE, ">=": NONNEGATIVE, "<": NEGATIVE, "<=": NONPOSITIVE, "==": ZERO, "!=": NONZERO}
+OF_RELATION = {operator: frozenset(signs) for operator, signs in SIGNS_ALLOWED.items()}
 
 
 def of_product(left: Signs, right: Signs) -> Signs:

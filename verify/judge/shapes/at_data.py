@@ -93,7 +93,9 @@ class AtData:
             return None
         for name, number in written.written:
             if judge_number(question.solver, spelt(true, name), "=", number).verdict is Verdict.REFUTED:
-                theirs = Wording().number(replace(number, value=question.solver.model.bind(number.value)))
+                theirs = Wording(decimals=True).number(
+                    replace(number, value=question.solver.model.bind(number.value))
+                )
                 contrast = "not" if number.unit is None else "which does not round to"
                 return f"Its {name} is {question.text(spelt(true, name), number)}, {contrast} {theirs}."
         return None

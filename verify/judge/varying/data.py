@@ -89,6 +89,13 @@ class Admissible:
 
     def values(self, picks: Picks) -> Values | None:
         """The values that `picks` give, or None if they are not admissible."""
+        try:
+            return self._values(picks)
+        except TypeError:
+            # SymPy refuses to order a value that is undefined or not real.
+            return None
+
+    def _values(self, picks: Picks) -> Values | None:
         known = self._row(self.scalars, picks, {})
         if known is None:
             return None
