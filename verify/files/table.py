@@ -54,7 +54,7 @@ class Table:
     def index(self, column: str) -> int:
         """Where a column is, whatever the case and spacing of its name."""
         found = [i for i, name in enumerate(self.header) if name == column]
-        found = found or [i for i, name in enumerate(self.header) if _key(name) == _key(column)]
+        found = found or [i for i, name in enumerate(self.header) if heading_key(name) == heading_key(column)]
         if len(found) > 1:
             raise CaseError(f'{len(found)} columns are called "{column}"; rename one', place=str(self.path))
         if not found:
@@ -74,7 +74,7 @@ class Table:
         if not cells:
             raise CaseError(f'the column "{column}" has no values', place=str(self.path))
         try:
-            if summary := _SUMMARIES & set(map(_key, self.rows[len(cells) - 1])):
+            if summary := _SUMMARIES & set(map(heading_key, self.rows[len(cells) - 1])):
                 raise ColumnError(len(cells) - 1, f'this row is a "{min(summary)}", not a datum; remove it')
             return numbers_in(cells, [cell for row in self.rows[:_HEAD_ROWS] for cell in row])
         except ColumnError as error:
@@ -104,7 +104,7 @@ def read_table(path: Path | str, columns: Collection[str] = (), *, comment: str 
         raise error.within(str(path)) from None
 
 
-def _key(name: str) -> str:
+def heading_key(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
 
 
@@ -162,9 +162,9 @@ def _filled(row: Row) -> int:
 
 def _row_with(columns: Collection[str], rows: Sequence[Row]) -> int | None:
     """The fullest of the first rows that name the most of the columns; a title may be one of their names."""
-    keys = set(map(_key, columns))
+    keys = set(map(heading_key, columns))
     head = rows[:_HEAD_ROWS]
-    ranks = [(len(keys & set(map(_key, row))), _filled(row)) for row in head]
+    ranks = [(len(keys & set(map(heading_key, row))), _filled(row)) for row in head]
     return ranks.index(max(ranks)) if ranks and max(ranks)[0] else None
 
 

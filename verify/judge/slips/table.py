@@ -95,7 +95,7 @@ LIKELY = (
     Slip("prior weights kept", _SUMMARIES,
          "The mixture's prior weights were kept; the data update the weights too.",
          under(models.prior_weights_kept)),
-    Slip("plug-in predictive", "predictive predictive_mean predictive_sd predictive_variance predictive_interval",
+    Slip("plug-in predictive", f"predictive {_FORECASTS}",
          "This plugs in {}; a prediction averages over all values of the parameter.", quantities.plug_in),
     Slip("function of the mean", "mean",
          "This is the function of the mean, which is not the mean of the function.",
@@ -108,7 +108,7 @@ LIKELY = (
     Slip("a constant dropped", _MARGINALS, "This drops {}, which cancels in the posterior but not here.",
          quantities.constant_dropped),
     Slip("the boundary miscounted", _CHANCES,
-         "The boundary value is on the wrong side: < and <= differ where a value has a probability of its own.",
+         "The boundary value is on the wrong side: < and <= differ where a value has its own mass.",
          quantities.other_strictness),
 )
 
