@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import pairwise
 
 import mpmath
 import pytest
@@ -104,6 +105,8 @@ def test_a_periodic_factor_that_is_no_polynomial_in_waves():
         (masses(1 / x, 1, 10**9), 1, lambda: mpmath.harmonic(10**9)),
         (masses(x ** R(-101, 100), 1), 1, sp.zeta(R(101, 100))),
         (masses(1 / sp.binomial(x, 4), 4), x, 6),
+        (masses(sp.binomial(x, 500) / 2**x, 0), 1, 2),
+        (density(normal(0, 1) * (2 + sin(x))), x, exp(-HALF)),
         (masses(1 / (1 + (x - 10**6) ** 2), -oo), 1, pi * sp.coth(pi)),
     ],
 )
@@ -147,6 +150,16 @@ def test_a_sum_over_many_rows():
     with mpmath.workdps(24):
         truth = 2 * mpmath.quad(lambda t: product(t) ** -40, [0, 0.25, 0.5, 1.5], method="gauss-legendre")
         assert abs(found.value / truth - 1) < 1e-20
+
+
+def test_a_laplace_likelihood_on_many_rows():
+    # Between k and k + 1 the exponent is a straight line, and the two tails are exponentials.
+    n = 60
+    found = ReferenceRoute().solve(Integral(density(exp(-RowSum(abs(x - y), rows(range(n)))))), 20)
+    with mpmath.workdps(40):
+        heights = [mpmath.exp(-sum(abs(k - j) for j in range(n))) for k in range(n)]
+        inner = [(b - a) / mpmath.log(b / a) if a != b else a for a, b in pairwise(heights)]
+        assert abs(found.value - sum(inner) - 2 * heights[0] / n) <= found.error <= found.value * 1e-20
 
 
 def test_no_number_without_convergence():

@@ -117,6 +117,7 @@ def test_a_density_that_keeps_rising_has_no_mode():
         (family("Exponential", 1), HALF, [(0, log(2))]),
         (family("Beta", HALF, HALF), R(1, 3), [(0, sin(pi / 12) ** 2), (sin(5 * pi / 12) ** 2, 1)]),
         (family("Beta", R(1, 1000), 1), R(1, 4), [(0, R(1, 4**1000))]),
+        (density(abs(x - R(1, 3)) ** R(-9, 10), 0, R(2, 3)), HALF, [(R(1023, 3072), R(1025, 3072))]),
         (density(abs(sin(x)), 0, 2 * pi), HALF, [(pi / 3, 2 * pi / 3), (4 * pi / 3, 5 * pi / 3)]),
         (pieces((x, span(0, 1)), (5, span(1, 2))), R(19, 20), [(sqrt(R(11, 20)), 2)]),
         (pieces((1, point(sp.S(-3))), (exp(-x), span(0, oo))), R(3, 4), [-3, (0, log(2))]),

@@ -13,12 +13,9 @@ from verify.model.measure import Kind, Measure
 from verify.model.numeric.formula import constant
 from verify.model.numeric.nodes import Unevaluable
 from verify.model.shape.scan import extremes
-from verify.model.shape.stretch import atoms, layers, stretches
+from verify.model.shape.stretch import Stretch, atoms, layers, stretches
 from verify.reference.summits import summit
-from verify.reference.sums import SHORT, Bound, Terms, bound, is_smooth, terms_of
-
-# Up to this many terms are compared one by one where their formula has no smooth course to follow.
-_MAX_COMPARED = 50_000
+from verify.reference.sums import Bound, Terms, bound, is_short, is_smooth, terms_of
 
 
 class Masses:
@@ -57,24 +54,16 @@ class Masses:
         return Estimate(place, mpmath.ldexp(abs(place), 2 - self.bits))
 
     def tops(self) -> set[Bound]:
-        """Places that include every local maximum."""
+        """Places that include every local maximum, or at least both ends of a long level run."""
         found: set[Bound] = set(self._table)
         for terms, low, high, layer in self._ranges:
-            smooth = is_smooth(terms.expression, terms.variable) and layer.density.has(terms.variable)
-            if high - low < (SHORT if smooth else _MAX_COMPARED):
+            if is_short(terms.expression, terms.variable, low, high):
                 found |= set(range(int(low), int(high) + 1))
-                continue
-            if not smooth:
+            elif is_smooth(terms.expression, terms.variable):
+                for part in stretches(layer.density, terms.variable, layer.span.low, layer.span.high):
+                    found |= {k for k in _near_tops(part) if low <= k <= high}
+            else:
                 raise Unevaluable("too many masses to compare")
-            for part in stretches(layer.density, terms.variable, layer.span.low, layer.span.high):
-                if len(extremes(part.samples)) == 1:
-                    raise Unevaluable("too many masses to compare")
-                places = [end.place for end in part.ends if not end.is_infinite]
-                places += [
-                    summit(part, peak, 8 + max(0, mpmath.mag(peak.width))).value for peak in part.peaks
-                ]
-                near = (libmp.to_int(place._mpf_, "f") + step for place in places for step in (-1, 0, 1, 2))
-                found |= {k for k in near if low <= k <= high}
         return found
 
     def descending(self) -> Iterator[tuple[Bound, mpf]]:
@@ -89,3 +78,10 @@ class Masses:
                 if k not in seen and self._covering(k):
                     seen.add(k)
                     heapq.heappush(heap, (-self[k], k))
+
+
+def _near_tops(part: Stretch) -> set[int]:
+    places = [end.place for end in part.ends if not end.is_infinite]
+    if len(extremes(part.samples)) > 1:
+        places += [summit(part, peak, 8 + max(0, mpmath.mag(peak.width))).value for peak in part.peaks]
+    return {libmp.to_int(place._mpf_, "f") + step for place in places for step in (-1, 0, 1, 2)}

@@ -16,21 +16,21 @@ from verify.reference.integrals import stretches_of
 from verify.reference.masses import Masses
 from verify.reference.regions import Part, exactly, region
 from verify.reference.summits import close_samples, close_turns, height_at, summit
+from verify.reference.sums import Bound
 
 # The survey's height of a peak is within this much of the truth, in its logarithm.
 _ROUGH_HEIGHT = 2.5
 _FIRST_ACCURACY = 16
+_MAX_TIES = 20_000
 # Heights are compared to this many bits at least, whatever the digits asked.
-TIE_BITS = 140
+_TIE_BITS = 140
 
 
 def modes(measure: Measure, accuracy: int) -> Region | Unknown:
-    bits = max(accuracy + 32, TIE_BITS)
+    bits = max(accuracy + 32, _TIE_BITS)
     masses = Masses(measure, bits + 16)
-    if candidates := [
-        (masses[place], (masses.estimate(place),) * 2) for place in masses.tops() if masses[place]
-    ]:
-        return region(_highest(candidates, bits))
+    if heaviest := _heaviest(masses, bits):
+        return region((masses.estimate(place),) * 2 for place in heaviest)
     parts = stretches_of(layers(measure, Kind.CONTINUOUS), measure.variable)
     for part in parts:
         require_readable(part)
@@ -44,6 +44,17 @@ def modes(measure: Measure, accuracy: int) -> Region | Unknown:
     if not top or any(scan.rise(top, height) > -1e-6 for height in tails):
         return Unknown("the density has no highest point")
     return region(_highest(candidates, bits))
+
+
+def _heaviest(masses: Masses, bits: int) -> list[Bound]:
+    places: list[Bound] = []
+    for place, mass in masses.descending():
+        if places and masses[places[0]] - mass > ldexp(mass, -bits):
+            break
+        if len(places) > _MAX_TIES:
+            raise Unevaluable("too many masses that tie")
+        places.append(place)
+    return places
 
 
 def require_readable(part: Stretch) -> None:

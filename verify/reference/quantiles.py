@@ -16,7 +16,7 @@ from verify.model.numeric.formula import constant
 from verify.model.shape.stretch import atoms, layers
 from verify.reference.amount import Amount, added, node_bits
 from verify.reference.integrals import mesh_of, stretches_of
-from verify.reference.sums import Bound, bound, sum_between
+from verify.reference.sums import Bound, bound, is_short, sum_between
 
 # Takes a mass and its error; gives the nearest and farthest place at which it may be reached.
 Bracket = Callable[[mpf, mpf], tuple[mpf, mpf]]
@@ -78,7 +78,8 @@ def _among_integers(
         (p.density, *sorted((side * bound(p.span.low), side * bound(p.span.high)))) for p in pieces[::side]
     ]
 
-    peaks = [peak for part in stretches_of(pieces, variable) for peak in part.peaks]
+    long = [p for p in pieces if not is_short(p.density, variable, bound(p.span.low), bound(p.span.high))]
+    peaks = [peak for part in stretches_of(long, variable) for peak in part.peaks]
     top = max(peaks, key=lambda peak: abs(peak.height) * peak.width, default=None)
     start, step = (int(side * top.place), int(top.width) + 1) if top else (0, 1)
     far = _FAR * (abs(start) + step)

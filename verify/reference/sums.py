@@ -17,13 +17,14 @@ from verify.model.divergence import envelope
 from verify.model.numeric.chebyshev import fixed
 from verify.model.numeric.formula import GAMMAS, compiled, wrap, written_as_product
 from verify.model.numeric.nodes import Raw, Unevaluable
+from verify.model.shape.scan import PLACE_BITS
 from verify.model.shape.stretch import Stretch, stretches
 from verify.model.shape.waves import WAVES
 from verify.reference.amount import Amount, added, node_bits
 from verify.reference.integrals import integral_between
 
-# A range this short is added up without a look at its shape.
-SHORT = 600
+# A range this short is taken term by term, and so is a far longer one if its terms have no smooth course.
+_SHORT, _SHORT_IF_ROUGH = 600, 50_000
 MAX_TERMS = 300_000
 
 Bound = int | mpf
@@ -100,9 +101,13 @@ def is_smooth(e: sp.Expr, variable: sp.Symbol) -> bool:
     )
 
 
+def is_short(e: sp.Expr, variable: sp.Symbol, low: Bound, high: Bound) -> bool:
+    return bool(high - low < _SHORT or (high - low < _SHORT_IF_ROUGH and not is_smooth(e, variable)))
+
+
 def sum_between(e: sp.Expr, variable: sp.Symbol, low: Bound, high: Bound, accuracy: int) -> Amount:
     terms = terms_of(e, variable, node_bits(accuracy))
-    if high - low < SHORT:
+    if is_short(e, variable, low, high):
         return terms.direct(int(low), int(high))
     parts = stretches(envelope(e, variable), variable, _exact(low), _exact(high))
     marks = sorted({low, high} | {mark for part in parts for mark in _marks(part, terms)})
@@ -122,12 +127,15 @@ def _marks(part: Stretch, terms: Terms) -> set[int]:
     return {libmp.to_int(place._mpf_, way) for place in places for way in "fc"}
 
 
-def _has_reflected_gamma(terms: Terms, ends: list[Bound]) -> bool:
-    """Below zero the gamma function swings between the integers: choose(k, 50) vanishes only at them."""
+def _reflections(terms: Terms, ends: list[Bound]) -> list[list[bool]]:
+    """For each gamma function, whether its argument is below zero at each end.
+
+    There it swings between the integers: choose(k, 50) vanishes only at them.
+    """
     gammas = [node for node in terms.expression.atoms(*GAMMAS) if written_as_product(node) is None]
     arguments = [z for node in gammas for side in GAMMAS[node.func](*node.args) for z in side]
-    inner = [k + side for k, side in zip(ends, (1, -1), strict=True) if isinstance(k, int)]
-    return any(compiled(z, terms.variable)(mpf(k)) <= 0 for z in arguments for k in inner)
+    places = [mpf(k) if isinstance(k, int) else ldexp(mpmath.sign(k), PLACE_BITS) for k in ends]
+    return [[compiled(z, terms.variable)(place) <= 0 for place in places] for z in arguments]
 
 
 def _gap(terms: Terms, after: Bound, before: Bound, accuracy: int, enough: mpf) -> Amount:
@@ -135,8 +143,8 @@ def _gap(terms: Terms, after: Bound, before: Bound, accuracy: int, enough: mpf) 
     e, x = terms.expression, terms.variable
     smooth, found = is_smooth(e, x), []
     ends = [after + 1, before - 1]
-    if ends[1] - ends[0] > terms.order and _has_reflected_gamma(terms, ends):
-        if not any(terms(k) for k in ends if isinstance(k, int)):
+    if ends[1] - ends[0] > terms.order and any(map(any, reflected := _reflections(terms, ends))):
+        if any(map(all, reflected)) and not any(terms(k) for k in ends if isinstance(k, int)):
             return added([])
         if ends[1] - ends[0] > MAX_TERMS:
             raise Unevaluable("a sum with too many terms that matter")

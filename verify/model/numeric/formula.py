@@ -34,6 +34,8 @@ ROUGH_BITS = 40
 # choose(x, k) is a product of k factors up to here, which also holds for negative x.
 _SHORT_PRODUCT = 16
 _EXACT_DEGREE = 4
+# A number that is whole to this many more bits is taken to be whole.
+_WHOLE_BITS = 2000
 
 
 class Crossing(RealFunction):
@@ -235,13 +237,22 @@ class Compiler:
         order = self.node(exponent)
         return nodes.real_power(self.node(base), order, nodes.multiply([order, logarithm]))
 
-    def _gamma(self, argument: sp.Expr, function: Callable[[mpf], mpf]) -> Node:
+    def _gamma(self, argument: sp.Expr, *, inverted: bool) -> Node:
+        """Below zero by the reflection formula, in which the sine keeps the digits near a pole."""
         z = self.node(argument)
-        positive, anywhere = nodes.tame(function, z, growth=1), nodes.checked(function, [z])
+        direct = nodes.tame(mpmath.rgamma if inverted else mpmath.gamma, z, growth=1)
+
+        @cache
+        def reflected() -> Node:
+            sine = nodes.wave(libmp.mpf_sin, nodes.multiply([self.node(sp.pi), z]))
+            parts = nodes.multiply([sine, self._gamma(1 - argument, inverted=False)]), self.node(sp.pi)
+            return nodes.quotient(*parts) if inverted else nodes.quotient(*parts[::-1])
 
         def gamma(point: Any, bits: int) -> Raw:
-            rough = z(point, ROUGH_BITS)
-            return (anywhere if rough[0] else positive)(point, bits)
+            if not z(point, ROUGH_BITS)[0]:
+                return direct(point, bits)
+            is_pole = z(point, bits + _WHOLE_BITS)[2] >= 0
+            return libmp.fzero if inverted and is_pole else reflected()(point, bits)
 
         return gamma if argument.free_symbols else nodes.remembered(gamma)
 
@@ -263,8 +274,8 @@ class Compiler:
         if kind in GAMMAS:
             tops, bottoms = GAMMAS[kind](*e.args)
             return nodes.multiply(
-                [self._gamma(z, mpmath.gamma) for z in tops]
-                + [self._gamma(z, mpmath.rgamma) for z in bottoms]
+                [self._gamma(z, inverted=False) for z in tops]
+                + [self._gamma(z, inverted=True) for z in bottoms]
             )
         if kind in _TAME:
             function, growth = _TAME[kind]

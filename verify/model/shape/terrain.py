@@ -16,7 +16,7 @@ from mpmath import mpf
 
 from verify.model.data import RowSum
 from verify.model.numeric.bracket import narrow
-from verify.model.numeric.formula import Formula, compiled, constant
+from verify.model.numeric.formula import GAMMAS, Formula, compiled, constant
 from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import spread_rows
 from verify.model.shape import scan
@@ -87,6 +87,8 @@ class Terrain:
             chosen = spread_rows(rows, min(64, max(7, _ROW_WORK // len(rows.counts))))
             return [hint for term, _ in chosen.each(template) for hint in self.hints(term)]
         found = [hint for argument in e.args for hint in self.hints(argument)]
+        if e.func in GAMMAS:
+            found += [hint for side in GAMMAS[e.func](*e.args) for z in side for hint in self.hints(z)]
         if e.func in WAVES:
             found += self._crests(e.args[0])
         if not e.is_Mul and not e.is_Pow:
