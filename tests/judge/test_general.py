@@ -27,6 +27,8 @@ CASES = {
     "cauchy": (["t ~ 1 on (-oo, oo)"], "y ~ Cauchy(t, 1)", {"y": READINGS}),
     "cut": (["t ~ Uniform(0, c)"], "y ~ Exponential(t)", {"c": 2, "y": 3}),
     "thinned": (["N ~ Poisson(10)"], "x ~ Binomial(N, 0.3)", {"x": 4}),
+    "test": (["d ~ Bernoulli(0.02)"], "t ~ Bernoulli(0.9d + 0.1(1 - d))", {"t": 1}),
+    "laplace": (["v ~ Exponential(1/2)"], "y ~ Normal(0, var=v)", {"y": 2}),
     "symbol": (["p ~ 2p/c on [0, c]; 2(1-p)/(1-c) on [c, 1]"], "p^2", {}, "0 < c < 1"),
     "improper": (["p ~ 1/p on (0, 1)"], "x ~ Binomial(n, p)", {"n": 3, "x": 0}),
     "two": (
@@ -71,6 +73,7 @@ NUMBERS = [
     ("variance", "mode = (2b + sum((y - m)^2))/(len(y) + 6)", "mode = (2b + sum((y - m)^2))/10"),
     ("pareto", "mode = max(m, max(y))", "mode = max(y)"),
     ("window", "mean = (min(y) + max(y))/2", "mean = mean(y)"),
+    ("laplace", "marginal = exp(-abs(y))/2", "marginal = exp(-y)/2"),
     ("symbol", "prior_integral = 1", "prior_mean = 1/2"),
     ("symbol", "prior_mean < 2/3", "prior_mean < 0.66"),
 ]
@@ -103,6 +106,7 @@ DISTRIBUTIONS = [
     ("cauchy", "posterior ∝ 1/prod(1 + (t - y)^2)", "posterior ∝ 1/(1 + sum((t - y)^2))"),
     ("cut", "posterior = Gamma(2, y) on [0, c]", "posterior = Gamma(2, y)"),
     ("thinned", "posterior = exp(-7) 7^(N - x)/(N - x)!", "posterior = Poisson(7)"),
+    ("test", "posterior = Bernoulli(0.155)", "posterior = Bernoulli(0.156)"),
     ("symbol", "prior = Triangular(0, 1, c)", "prior = Triangular(0, 1, 1/2)"),
     ("improper", "posterior ∝ (1-p)^3/p", "posterior = (1-p)^3/p"),
     ("two", "posterior(v) = InverseGamma((n - 1)/2, S/2)", "posterior(v) = InverseGamma(n/2, S/2)"),

@@ -28,7 +28,6 @@ _FIELD_SIZES = (24, 96, 768)
 _SPARE_GENERATORS = 4
 _MAX_PASSES = 4
 _UNDEFINED = (sp.nan, sp.zoo)
-_RELATION_OF_SIGN = {-1: sp.Lt, 0: sp.Eq, 1: sp.Gt}
 
 
 def prove_equal(a: sp.Expr, b: sp.Expr, facts: Facts) -> bool:
@@ -54,10 +53,14 @@ def difference_factors(a: sp.Expr, b: sp.Expr, facts: Facts) -> list[sp.Expr]:
     return [form.expression(factor) for factor, _ in factors]
 
 
+def having_sign(value: sp.Expr, sign: int) -> sp.Basic:
+    return {-1: sp.Lt, 0: sp.Eq, 1: sp.Gt}[sign](value, 0, evaluate=False)
+
+
 def cases(value: sp.Expr, facts: Facts) -> Iterator[Facts]:
     """`facts` with each sign that `value` may take; the case of zero comes last."""
     for sign in sorted(facts.signs(value), key=abs, reverse=True):
-        narrowed = facts.given(_RELATION_OF_SIGN[sign](value, 0, evaluate=False))
+        narrowed = facts.given(having_sign(value, sign))
         pinned = sign and narrowed.signs(value - sign) == {0}
         yield narrowed.given(sp.Eq(value, sign, evaluate=False)) if pinned else narrowed
 

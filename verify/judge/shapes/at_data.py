@@ -18,10 +18,10 @@ from verify.judge.varying.scope import values_text
 from verify.judge.verdict import judge_number
 from verify.language.functions import Indicator
 from verify.model.budget import within
-from verify.model.evidence import Enclosure
+from verify.model.evidence import Enclosure, Exact
 from verify.model.measure import Kind
 from verify.model.reading.wording import Wording
-from verify.model.statements import Distribution, Named
+from verify.model.statements import Distribution, Named, Quantity
 
 # The share of the case's time for one attempt at a proof.
 _PROOF = 1 / 15
@@ -53,9 +53,15 @@ class AtData:
 
     def _candidates(self) -> list[sp.Expr]:
         """True numbers for which a rounded argument may stand."""
-        spans = (span for piece in self.question.true.pieces for span in piece.spans)
+        question = self.question
+        spans = (span for piece in question.true.pieces for span in piece.spans)
         ends = [end for span in spans for end in (span.low, span.high)]
-        return [*ends, *(every_spelling(named) if (named := self.question.recognised) else ())]
+        found = [*ends, *(every_spelling(question.recognised) if question.recognised else ())]
+        if question.is_discrete:
+            # A table or a formula may be a Bernoulli or a Poisson, whose argument is its mean.
+            mean = question.solver.exact(Quantity("mean", question.prior, question.written.variables[:1]))
+            found += [mean.formula] if isinstance(mean, Exact) else []
+        return found
 
     def _shape(self, fit: Fit, layers: list[Layer], probes: list[Probe]) -> Weights | None:
         facts = self.question.solver.facts

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from verify.exact.prove import solved
+from verify.exact.prove import deciding_value, having_sign, solved
 from verify.judge.solver import Solver
 from verify.judge.varying.statement import Statement
 from verify.language.errors import CaseError
@@ -45,10 +45,15 @@ class Prover:
 
     def proves_by_cases(self, *assumed: sp.Basic) -> bool:
         facts = self.solver.facts.given(*self.granted, *assumed)
-        value = next((value for value in self.boundaries if facts.signs(value) == {0, 1}), None)
+        claimed = sp.Tuple(*map(self.solver.model.bind, self.statement.formulas))
+        turning = deciding_value(claimed, facts)
+        names = sorted((name for name in self.solver.symbols if not open_lists(name)), key=str)
+        values = [*([] if turning is None else [turning]), *self.boundaries, *names]
+        on_data = (value for value in values if value.free_symbols <= self.solver.symbols)
+        value = next((value for value in on_data if len(facts.signs(value)) > 1), None)
         if value is None or len(assumed) >= _MAX_BOUNDARIES:
             return False
-        cases = ((*assumed, relation(value, 0)) for relation in (sp.Gt, sp.Eq))
+        cases = ((*assumed, having_sign(value, sign)) for sign in sorted(facts.signs(value), reverse=True))
         return all(self.proves(*case) or self.proves_by_cases(*case) for case in cases)
 
     @property
