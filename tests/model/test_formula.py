@@ -29,6 +29,7 @@ TINY = mpf(2) ** -300
         (x ** R(10**13, 3), mpf(0.75), lambda t: t ** (mpf(10**13) / 3)),
         (exp(-(x**2) / 3), mpf(10**12), lambda t: mpmath.exp(-(t**2) / 3)),
         (1 - Phi(x), mpf(400), lambda t: mpmath.ncdf(-t)),
+        (Phi(x + 1) - Phi(x), mpf(400), lambda t: mpmath.ncdf(-t) - mpmath.ncdf(-t - 1)),
         (log(InvLogit(x)), mpf(500), lambda t: -mpmath.exp(-t)),
         (sp.gamma(x + R(1, 3)) / sp.gamma(x), mpf(10**15), lambda t: mpmath.rf(t, mpf(1) / 3)),
         (sp.gamma(x - 3), TINY, lambda t: -1 / (6 * t)),

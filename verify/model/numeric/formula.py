@@ -95,6 +95,15 @@ _CHECKED: dict[type, Callable[..., mpf]] = {
     GammaCdf: special.gamma_cdf,
     GammaTail: special.gamma_tail,
 }
+# 1 - f, with all of its digits where f is near 1.
+_COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
+    Phi: lambda z: Phi(-z),
+    InvLogit: lambda z: InvLogit(-z),
+    sp.erf: lambda z: sp.erfc(z, evaluate=False),
+    GammaCdf: GammaTail,
+    GammaTail: GammaCdf,
+    BetaCdf: lambda z, a, b: BetaCdf(1 - z, b, a),
+}
 # Functions that are quotients of others.
 QUOTIENTS: dict[type, Callable[[sp.Expr], tuple[sp.Expr, sp.Expr]]] = {
     sp.tan: lambda z: (sp.sin(z), sp.cos(z)),
@@ -210,12 +219,23 @@ class Compiler:
         return [self.node(expression) for expression in expressions]
 
     def _sum(self, e: sp.Expr) -> Node:
-        """c f - c has a form that does not cancel, for the functions that come very near to 1."""
+        """Functions that come very near to 1 have forms in which their differences do not cancel."""
         shift, rest = e.as_coeff_Add()
+        terms = [term.as_independent(*e.free_symbols, as_Add=False) for term in sp.Add.make_args(rest)]
+        if (
+            len(terms) > 1
+            and all(f.func in _COMPLEMENTS for _, f in terms)
+            and shift + sum(c for c, _ in terms) == 0
+        ):
+            mirrored = nodes.add([self.node(-c * _COMPLEMENTS[f.func](*f.args)) for c, f in terms])
+            first, plain = self.node(terms[0][1]), nodes.add(self._all(e.args))
+            return lambda point, bits: (mirrored if _is_near_one(first(point, ROUGH_BITS)) else plain)(
+                point, bits
+            )
         scale, f = rest.as_coeff_Mul()
         if shift == -scale:
-            if f.func in (Phi, InvLogit, sp.erf):
-                return self.node(shift * (sp.erfc(f.args[0]) if f.func is sp.erf else f.func(-f.args[0])))
+            if f.func in _COMPLEMENTS:
+                return self.node(shift * _COMPLEMENTS[f.func](*f.args))
             if f.func is sp.exp:
                 return nodes.multiply([self.node(scale), nodes.exp_minus_one(self.node(f.args[0]))])
             if f.is_Pow and f.exp.is_integer is False:
@@ -320,6 +340,10 @@ class Compiler:
 
     def _test(self, condition: sp.Basic) -> Callable[[Any], bool]:
         return lambda point: holds(condition, lambda gap: libmp.mpf_sign(self.node(gap)(point, ROUGH_BITS)))
+
+
+def _is_near_one(probability: Raw) -> bool:
+    return bool(libmp.mpf_gt(probability, libmp.fhalf))
 
 
 def _first_branch(branches: list[tuple[Node, Callable[[Any], bool]]], point: Any) -> Node:

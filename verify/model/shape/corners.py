@@ -29,6 +29,7 @@ from verify.model.numeric.nodes import Unevaluable
 from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import row_values, rows_at, spread_rows
 from verify.model.shape.folds import fold
+from verify.model.shape.scan import FINEST
 from verify.model.shape.terrain import Terrain
 
 _Z = sp.Dummy("z", real=True)
@@ -180,12 +181,21 @@ class Corners:
 
     def _scanned(self, e: sp.Expr) -> list[sp.Expr]:
         brackets = self.terrain.sign_changes(e)
-        found = [self._named(e, e, low, high) for low, high in brackets]
+        found = [self._named(e, e, low, high) for low, high in brackets if self._vanishes(e, low, high)]
         for turn in self.terrain.turns(e, -1):
             if not turn.width and not any(turn.low <= low <= turn.high for low, _ in brackets):
                 found.append(self._named(e, e.diff(self.variable), turn.low, turn.high))
         # A scan never reaches the ends; a corner there is looked into by its asymptotics.
         return [*found, ENDS]
+
+    def _vanishes(self, e: sp.Expr, low: mpf, high: mpf) -> bool:
+        """A change of sign may also be a pole or a jump, which has a guard of its own."""
+        formula = self.terrain.formula(e)
+        step = mpmath.ldexp(high - low or mpmath.ldexp(abs(low) or 1, -FINEST), 24)
+        try:
+            return bool(abs(formula(low)) <= abs(formula(low - step)) / 2)
+        except Unevaluable:
+            return False
 
     def _named(self, e: sp.Expr, crossing: sp.Expr, low: mpf, high: mpf) -> sp.Expr:
         """A simple exact form for the zero of `e` in a narrow bracket, or else the bracket itself."""
