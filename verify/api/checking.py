@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # At first a claim may take this share of the time left. What it has worked out is kept for its second turn.
 _FIRST_SHARE = 0.5
+_FIRST_TURN = "verify.judge.check:check_claim"
+_SECOND_TURN = "verify.judge.check:check_claim_in_haste"
 
 
 def check_claims(
@@ -25,32 +27,23 @@ def check_claims(
     model = None if alone else _described(case, clock)
     late = f"No verdict: the time ran out after {seconds:g} s. A longer timeout may settle it."
     results = [ClaimResult(claim, Verdict.UNDECIDED, late) for claim in claims]
-    waiting = dict.fromkeys(range(len(claims)), True)
-    for second_turn in (False, True):
-        for index, symbolic in list(waiting.items()):
-            share = clock.left() * (1 / len(waiting) if second_turn else _FIRST_SHARE)
+    waiting = list(range(len(claims)))
+    for function in (_FIRST_TURN, _SECOND_TURN):
+        for index in list(waiting):
+            share = clock.left() * (_FIRST_SHARE if function == _FIRST_TURN else 1 / len(waiting))
             if share <= 0:
                 break
             try:
-                results[index] = case.run(
-                    "verify.judge.check:check_claim",
-                    claims[index],
-                    hints=hints,
-                    symbolic=symbolic,
-                    timeout=share,
-                )
-            except DeadlineError as error:
-                # A worker that is stuck in C is most often deep in algebra, so try numbers alone.
-                waiting[index] = not isinstance(error, workers.StuckError)
-                if not second_turn:
+                results[index] = case.run(function, claims[index], hints=hints, timeout=share)
+            except DeadlineError:
+                if function == _FIRST_TURN:
                     continue
             except (CaseError, FaultError) as error:
                 if alone:
                     raise
-                results[index] = ClaimResult(
-                    claims[index], error=str(error), fault=isinstance(error, FaultError)
-                )
-            del waiting[index]
+                fault = isinstance(error, FaultError)
+                results[index] = ClaimResult(claims[index], error=str(error), fault=fault)
+            waiting.remove(index)
     shown = tuple(ShownClaim(**vars(result)) for result in results)
     return CaseResult(str(case.path or ""), case.spec.title, model, shown)
 

@@ -28,10 +28,6 @@ _POLL_SECONDS = 0.2
 _LAUNCH = "import sys; sys.path += sys.argv[1:]; from verify.api.serve import serve; serve()"
 
 
-class StuckError(DeadlineError):
-    """The worker had to be killed."""
-
-
 class Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
@@ -98,7 +94,7 @@ class Worker:
                     raise FaultError(f"the worker process ended with status {self._process.wait()}")
                 reply: tuple[str, Any] = pickle.loads(message)
                 return reply
-        raise StuckError("the time ran out")
+        raise DeadlineError("the time ran out; allow more with a longer timeout")
 
     def _listen(self) -> None:
         with self._process.stdout as pipe:  # type: ignore[union-attr]

@@ -50,13 +50,21 @@ def check_claim(solver: Solver, text: str, *, hints: bool = False, symbolic: boo
     return ClaimResult(text, finding.verdict, reason, claim.reading, exact, value, slips)
 
 
+def check_claim_in_haste(solver: Solver, text: str, *, hints: bool = False) -> ClaimResult:
+    """The second try at a claim that ran out of time: it keeps what was found, and adds only quadrature."""
+    solver.hurried = True
+    try:
+        return check_claim(solver, text, hints=hints)
+    finally:
+        solver.hurried = False
+
+
 def reason_for(finding: Finding, *, hints: bool) -> str:
     return _HINTS[finding.verdict] if hints else finding.reason
 
 
 def slips_in(solver: Solver, claim: Claim, link: Answer, finding: Finding) -> tuple[NamedSlip, ...]:
-    # A solver without algebra is the second try at a claim that was too slow, so it has no time to spare.
-    if finding.verdict is not Verdict.REFUTED or not solver.symbolic:
+    if finding.verdict is not Verdict.REFUTED or solver.hurried or not solver.symbolic:
         return ()
     from verify.judge.slips.search import slips_for
 

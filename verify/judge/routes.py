@@ -27,7 +27,7 @@ from verify.model.evidence import (
 )
 from verify.model.measure import Measure
 from verify.model.regions import density_at
-from verify.model.tasks import MarginalDensity, Task, is_numeric
+from verify.model.tasks import Integral, MarginalDensity, Task, is_numeric
 from verify.reference.route import ReferenceRoute
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ class Routes:
             hopeful = self._attempt("exact", task, 1, lambda: self._exact.solve(task, last_resort=True))
             # SymPy's own integrals count only once quadrature agrees with them.
             check = self.reference(task, USUAL_DIGITS)
-            if isinstance(hopeful, Exact) and isinstance(check, Estimate) and self._agree(hopeful, check):
+            comparable = isinstance(hopeful, Exact) and isinstance(check, Estimate) and self._balls(hopeful)
+            if comparable and self._agree(hopeful, check):
                 return hopeful
             self._found["exact", task] = (1, found)
         return found
@@ -87,7 +88,9 @@ class Routes:
             return NO_VALUE
         if len(task.measure.variables) > 1:
             return self._attempt("enclosure", task, digits, lambda: self._several.enclosure(task, digits))
-        guess = self.reference(task, CHECK_DIGITS)
+        # A root or a maximum needs its guess; an integral can be enclosed without waiting long for one.
+        attempt = "cross-check" if isinstance(task, Integral) else "reference"
+        guess = self.reference(task, CHECK_DIGITS, attempt=attempt)
         if isinstance(guess, Diverges | Exact):
             return guess
         hint = guess if isinstance(guess, Estimate | Region) else None
@@ -151,7 +154,8 @@ class Routes:
         if name == "cross-check" and ("reference", task) in self._found:
             return self._found["reference", task][1]
         late: Evidence = Unknown(f"the {name} route ran out of time")
-        if self._time_outs[name, task.measure] >= _MAX_TIME_OUTS:
+        skipped = self._solver.hurried and name != "reference"
+        if skipped or self._time_outs[name, task.measure] >= _MAX_TIME_OUTS:
             return known or late
         found = within(self._solver.seconds * _SHARES[name] * scale, work, late)
         if found is late and digits <= USUAL_DIGITS:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 import sympy as sp
@@ -41,7 +41,7 @@ from verify.model.evidence import (
 from verify.model.measure import Measure
 from verify.model.model import Model
 from verify.model.quantities import Definition, Inverse, define
-from verify.model.statements import Problem, Quantity
+from verify.model.statements import Distribution, Problem, Quantity
 from verify.model.tasks import Hpd, Integral, Modes, Task, placeholder
 
 # Digits of a mean to take moments about. More would only lengthen the weights.
@@ -87,10 +87,12 @@ class Solver:
         self.data = problem.data if data is None else data
         self.seconds = seconds
         self.symbolic = symbolic
+        # While set, only quadrature is tried for tasks that have no evidence yet.
+        self.hurried = False
         self._routes = Routes(self)
         self._general: dict[frozenset[sp.Symbol], Solver] = {}
         self._definitions: dict[tuple[Quantity, bool], Definition] = {}
-        self._strongest: dict[Quantity, tuple[int, Evidence]] = {}
+        self._strongest: dict[Quantity, dict[int, Evidence]] = {}
         self._balls: dict[sp.Expr, tuple[int, Evidence]] = {}
 
     @cached_property
@@ -99,12 +101,15 @@ class Solver:
 
     @cached_property
     def symbols(self) -> frozenset[sp.Symbol]:
-        """The declared names that have no value."""
+        """The declared names that have no value. A censored observation needs none."""
         names = self.problem.names
+        statements = [factor for factor in self.problem.likelihood if isinstance(factor, Distribution)]
+        seen = {each.variables[0] for each in statements if each.observed is None}
         return frozenset(names[name] for name in names.keys() - self.problem.definitions.keys()) - {
             *self.data.scalars,
             *self.data.lists,
             *self.problem.parameters,
+            *{each.variables[0] for each in statements} - seen,
         }
 
     @cached_property
@@ -158,11 +163,12 @@ class Solver:
 
     def strongest(self, quantity: Quantity, digits: int) -> Evidence:
         """A closed form if there is one, else an enclosure, else an estimate; checked by a second route."""
-        known_digits, known = self._strongest.get(quantity, (0, None))
-        if known is None or (known_digits < digits and not isinstance(known, Exact | Diverges)):
-            known = self._quantity(quantity, digits, self._routes.strongest)
-            self._strongest[quantity] = (digits, known)
-        return known
+        # Earlier answers are kept, since one with more digits may rest on weaker grounds.
+        answers = self._strongest.setdefault(quantity, {})
+        for known_digits, known in answers.items():
+            if known_digits >= digits or isinstance(known, Exact | Diverges):
+                return known
+        return answers.setdefault(digits, self._quantity(quantity, digits, self._routes.strongest))
 
     def best(self, quantity: Quantity, digits: int) -> Evidence:
         """`strongest`, with closed forms turned into balls."""
@@ -231,13 +237,8 @@ class Solver:
     def _quantity(self, quantity: Quantity, digits: int, supply: Supply) -> Evidence:
         try:
             definition = self.definition(quantity)
-            for guard in definition.guards:
-                found = self._combined(guard.formula, min(digits, CHECK_DIGITS), supply)
-                if isinstance(found, Diverges):
-                    outcome = guard.outcome if found.sign else Diverges
-                    return outcome(0, f"{guard.reason}: {found.reason}", found.proved)
-                if isinstance(found, Unknown):
-                    return found
+            if obstacle := self._obstacle(definition, min(digits, CHECK_DIGITS), supply):
+                return obstacle
             found = self._body(definition, digits, supply)
             # Cubature has a fixed number of digits, so it cannot afford to lose any by cancellation.
             if isinstance(found, Estimate) and good_digits(as_ball(found)) < digits:
@@ -247,6 +248,23 @@ class Solver:
             return found
         except UnsupportedError as error:
             return Unknown(error.message)
+
+    def _obstacle(self, definition: Definition, digits: int, supply: Supply) -> Diverges | Unknown | None:
+        """Why the quantity's formula does not give its value, if it does not."""
+        for guard in definition.guards:
+            found = self._combined(guard.formula, digits, supply)
+            if isinstance(found, Diverges):
+                outcome = guard.outcome if found.sign else Diverges
+                return outcome(0, f"{guard.reason}: {found.reason}", found.proved)
+            if isinstance(found, Unknown):
+                return found
+        for override in definition.overrides:
+            mass = self.evaluated(self._combined(override.mass, digits, supply), digits)
+            if isinstance(mass, Enclosure | Estimate) and as_ball(mass) > 0:
+                return replace(override.outcome, proved=isinstance(mass, Enclosure))
+            if not (isinstance(mass, Enclosure) and mass.ball.is_zero()):
+                return Unknown(f"{override.outcome.reason}, and the chance of that is not known")
+        return None
 
     def _body(self, definition: Definition, digits: int, supply: Supply) -> Evidence:
         body = definition.body

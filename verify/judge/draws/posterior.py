@@ -84,9 +84,7 @@ class Posterior:
 def posterior_of(solver: Solver) -> Posterior:
     if solver.problem.integral:
         raise CaseError("a plain integral has no posterior")
-    if solver.symbols - {
-        statement.variables[0] for statement in solver.model.observations if statement.observed is not None
-    }:
+    if solver.symbols:
         raise CaseError(f"give a value to {', '.join(sorted(map(str, solver.symbols)))} first")
     joint, parameters = normalised(solver, solver.model.joint), solver.model.parameters
     tables = {}
