@@ -31,6 +31,8 @@ def quantile_task(node: FamilyQuantile) -> Quantile:
 
 def not_finite(formula: sp.Expr, reason: str) -> Diverges | None:
     """What a formula says if it has come out infinite or undefined."""
+    if formula.is_Rational:
+        return None
     if formula in (sp.oo, -sp.oo):
         return Diverges(1 if formula == sp.oo else -1, reason)
     return Diverges(0, reason) if formula in (sp.nan, sp.zoo) or formula.is_infinite else None

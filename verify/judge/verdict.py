@@ -10,7 +10,7 @@ import sympy as sp
 from verify.judge.results import Finding, Verdict, all_of, any_of
 from verify.judge.solver import Solver
 from verify.judge.truth import Order, Truth
-from verify.judge.wording import is_point, rows_of, value_text, weakest_kind
+from verify.judge.wording import decimal_of, is_point, rows_of, value_text, weakest_kind
 from verify.language.printing import plain
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Exact, Points, Region, Unknown
 from verify.model.knowledge import SIGNS_ALLOWED
@@ -28,10 +28,9 @@ _GROUNDS = {Exact: "exactly", Enclosure: "by a rigorous enclosure", Estimate: "b
 
 def digits_claimed(number: Number, tolerance: sp.Expr | None = None) -> int:
     unit = number.unit if tolerance is None else tolerance
-    if unit is None or not (unit.is_Rational and number.value.is_Rational and unit > 0 and number.value != 0):
+    if unit is None or not (unit.is_Rational and number.value.is_Rational and unit.p > 0 and number.value.p):
         return 0
-    ratio = abs(number.value) / unit
-    return max(0, int(math.log10(ratio.p) - math.log10(ratio.q)) + 1)
+    return max(0, int(math.log10(abs(number.value.p) * unit.q) - math.log10(number.value.q * unit.p)) + 1)
 
 
 def _finding(holds: bool, proved: bool, reason: str) -> Finding:
@@ -105,7 +104,7 @@ def _judge_infinite(actual: Evidence, claimed: Evidence, relation: Relation, sai
     if not isinstance(actual, Diverges):
         return _finding(holds, isinstance(actual, Enclosure), f"{said}, which is finite.")
     if actual.sign == 0:
-        holds = isinstance(actual, NoCentre) and theirs == 1 and 0 in allowed
+        holds = isinstance(actual, NoCentre) and int(theirs < 1) in allowed
     return _finding(holds, actual.proved, _without_value(actual))
 
 
@@ -133,13 +132,15 @@ def _judge_order(truth: Truth, order: Order, relation: Relation, number: Number,
     if order.sign == 0:
         return _finding(holds, True, f"{said}.")
     other = Truth.of(truth.solver, number.value)
-    shown = next((d for d in (LEAST_DIGITS, 20, 40) if _decimal(truth, d) != _decimal(other, d)), None)
+    shown = next((d for d in (LEAST_DIGITS, 20, 40) if d > order.agreed_digits + 2), None)
     side = "above" if order.sign > 0 else "below"
     if shown is None:
         reason = f"{said}, {side} the claim by less than one part in 10^40."
     else:
         said = said if shown == LEAST_DIGITS else f"The value is {_decimal(truth, shown)}"
-        reason = f"{said}, which is {side} {other.text(shown)}."
+        reason = (
+            f"{said}, which is {side} the claimed {decimal_of(truth.solver, other.evidence(shown), shown)}."
+        )
     if relation == "≈":
         return Finding(
             Verdict.UNDECIDED, f"{reason} To say how near is meant, give a decimal or a ± tolerance."
@@ -202,7 +203,7 @@ class _Parts:
                 again[row][column] if len(again) == len(self.rows) else Unknown("two peaks are nearly tied")
             )
 
-        return Truth(self._solver, evidence)
+        return Truth(self._solver, evidence, quantity=self._quantity)
 
     def judge(self, row: int, column: int, number: Number, relation: Relation = "=") -> Finding:
         return judge_truth(self.truth(row, column), relation, number, self._tolerance)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -128,7 +129,7 @@ class Formulas:
         values = list(self.factor_values(factors))
         if values:
             sizes.check_product(values, factors[0].node)
-        return sp.Mul(*values)
+        return math.prod(values, start=sp.S.One) if all(v.is_Rational for v in values) else sp.Mul(*values)
 
     def factor_values(self, factors: Sequence[Factor]) -> Iterator[sp.Expr]:
         index = 0
@@ -140,7 +141,7 @@ class Formulas:
                 value, taken = self.value(factor.node), 0
             if factor.operator == "/" and value == 0:
                 raise factor.node.error("this divides by zero")
-            yield sp.Pow(value, -1) if factor.operator == "/" else value
+            yield _reciprocal(value) if factor.operator == "/" else value
             index += 1 + taken
 
     def _postfix(self, node: Node) -> sp.Expr:
@@ -210,6 +211,11 @@ class Formulas:
             yield index
         finally:
             self._indices = outer
+
+
+def _reciprocal(value: sp.Expr) -> sp.Expr:
+    # A power of a new number costs SymPy twenty times as much as a fraction does.
+    return sp.Rational(value.q, value.p) if value.is_Rational else sp.Pow(value, -1)
 
 
 def _is_complex(value: sp.Expr) -> bool:

@@ -26,7 +26,8 @@ def digits(number: int) -> str:
 
 def _is_negative(term: sp.Expr) -> bool:
     coefficient = term.args[0] if term.is_Mul else term
-    return bool(coefficient.is_Number and coefficient.is_extended_negative)
+    # Asking SymPy for the sign of a new fraction runs its whole engine of assumptions.
+    return bool(coefficient.p < 0 if coefficient.is_Rational else coefficient is sp.S.NegativeInfinity)
 
 
 def _is_divisor(factor: sp.Expr) -> bool:

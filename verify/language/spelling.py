@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from verify.language.errors import CaseError
 from verify.language.rewrites import HABITS, LATEX, SCRIPTS, UNICODE, Replacement
@@ -29,18 +30,16 @@ class Respelled:
     text: str
     origins: Sequence[int]
 
-    def replaced(self, pattern: str, new: Replacement) -> Respelled:
+    def replaced(self, pattern: re.Pattern[str], new: Replacement) -> Respelled:
         parts: list[str] = []
         origins: list[int] = []
         done = 0
-        for match in re.finditer(pattern, self.text):
+        for match in pattern.finditer(self.text):
             replacement = new(match) if callable(new) else match.expand(new) if "\\" in new else new
             parts += [self.text[done : match.start()], replacement]
             origins += self.origins[done : match.start()]
             origins += self._origins_of(match, replacement)
             done = match.end()
-        if not parts:
-            return self
         return Respelled("".join(parts) + self.text[done:], [*origins, *self.origins[done:]])
 
     def _origins_of(self, match: re.Match[str], replacement: str) -> list[int]:
@@ -53,16 +52,22 @@ class Respelled:
 
 def respell(text: str) -> Respelled:
     _refuse_control_characters(text)
+    respelled = Respelled(text, range(len(text) + 1))
+    for pattern, new in _rules("\\" in text, not text.isascii(), "_" in text):
+        if pattern.search(respelled.text):
+            respelled = respelled.replaced(pattern, new)
+    return respelled
+
+
+@cache
+def _rules(latex: bool, unicode: bool, underscore: bool) -> list[tuple[re.Pattern[str], Replacement]]:
     rules = [
-        *(LATEX if "\\" in text else ()),
-        *(() if text.isascii() else UNICODE),
-        *(SCRIPTS if "\\" in text or "_" in text or not text.isascii() else ()),
+        *(LATEX if latex else ()),
+        *(UNICODE if unicode else ()),
+        *(SCRIPTS if latex or unicode or underscore else ()),
         *HABITS,
     ]
-    respelled = Respelled(text, range(len(text) + 1))
-    for pattern, new in rules:
-        respelled = respelled.replaced(pattern, new)
-    return respelled
+    return [(re.compile(pattern), new) for pattern, new in rules]
 
 
 def _refuse_control_characters(text: str) -> None:

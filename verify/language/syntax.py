@@ -59,6 +59,8 @@ def _parser() -> Lark:
 
 def parse(tokens: Sequence[Node], scope: Scope) -> Node:
     """The tree of a non-empty run of tokens. `scope` tells a product `p(1-p)` from a call `f(1-p)`."""
+    if len(tokens) == 1 and tokens[0].type == "NUMBER":
+        return tokens[0]
     classified = _classified(tokens, scope)
     state = _parser().parse_interactive().parser_state
     for index, token in enumerate(classified):

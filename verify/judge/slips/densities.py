@@ -19,7 +19,7 @@ from verify.judge.slips.workings import NAN, Law, Outcome, Workings
 from verify.language.errors import CaseError
 from verify.model.balls import ball, truth
 from verify.model.densities import mapped
-from verify.model.measure import Measure
+from verify.model.measure import Measure, Span
 from verify.model.statements import Distribution, Quantity, Relation
 
 _LEVELS = tuple(sp.Rational(k, 10) for k in (5, 1, 3, 9))
@@ -44,8 +44,8 @@ class DensityAttempt(Attempt):
     def matches(self, outcome: Outcome, relation: Relation | None = None) -> bool:
         if not isinstance(outcome, Law):
             return False
-        theirs = _shape(_law_heights(outcome, self._points))
-        if any(abs(a - b) > room for a, b, room in zip(self._shape, theirs, self._room, strict=True)):
+        theirs = _law_shape(outcome, self._points)
+        if theirs is None or any(abs(a - b) > room for a, b, room in zip(self._shape, theirs, self._room, strict=True)):
             return False
         quantity = replace(self.quantity, prior=outcome.prior)
         claim = replace(self.claim, quantity=quantity, relation=relation or self.claim.relation)
@@ -101,17 +101,27 @@ def _points(workings: Workings, prior: bool) -> tuple[sp.Expr, ...]:
     return tuple(rounded(point, digits) for point in quantiles)
 
 
-@lru_cache(maxsize=1024)
 def _law_heights(law: Law, points: tuple[sp.Expr, ...]) -> list[arb]:
+    return _heights(law.solver.model.prior if law.prior else law.solver.model.joint, points, {})
+
+
+@lru_cache(maxsize=1024)
+def _law_shape(law: Law, points: tuple[sp.Expr, ...]) -> list[float] | None:
+    """None if the slip's model is not a valid one."""
     try:
-        return _heights(law.solver.model.prior if law.prior else law.solver.model.joint, points, {})
+        return _shape(_law_heights(law, points))
     except CaseError:
-        return [arb(0)] * len(points)
+        return None
+
+
+@lru_cache(maxsize=256)
+def _conditions(variable: sp.Symbol, spans: tuple[Span, ...]) -> list[sp.Basic]:
+    return [span.contains(variable) for span in spans]
 
 
 def _heights(measure: Measure, points: Sequence[sp.Expr], values: Mapping[sp.Basic, sp.Expr]) -> list[arb]:
     variable = measure.variable
-    ranges = [[span.contains(variable) for span in piece.spans] for piece in measure.pieces]
+    ranges = [_conditions(variable, piece.spans) for piece in measure.pieces]
     with ctx.workprec(_BITS):
         known = {name: ball(value) for name, value in values.items()}
         places = [{**known, variable: ball(point)} for point in points]
@@ -129,5 +139,6 @@ def _heights(measure: Measure, points: Sequence[sp.Expr], values: Mapping[sp.Bas
 
 
 def _shape(heights: Sequence[arb]) -> list[float]:
-    """Log ratios to the first height. NaN, where a height is not positive, rules nothing out."""
-    return [float((height / heights[0]).log()) for height in heights[1:]]
+    """Log ratios to the first height. NaN, where one cannot be had, rules nothing out."""
+    logs = [arb.neg_inf() if height.is_zero() else abs(height).log() for height in heights]
+    return [float(log - logs[0]) for log in logs[1:]]
