@@ -17,6 +17,7 @@ from verify.judge.varying.claims import settle
 from verify.judge.varying.domain import has_value, is_finite, needs
 from verify.judge.varying.statement import is_proof
 from verify.judge.verdict import LEAST_DIGITS, judge_number, judge_set
+from verify.language.functions import FamilyQuantile
 from verify.model.data import Data
 from verify.model.evidence import Diverges, Exact, Points, Region
 from verify.model.statements import Claim, Coordinates, Intervals, Number, NumberSet, Quantity, Relation
@@ -162,5 +163,8 @@ class _Numbers:
 
 def _seems(gap: sp.Expr, signs: Signs) -> bool:
     """Whether a number has one of the signs, where one that cannot be told from 0 counts as 0."""
+    if gap.has(FamilyQuantile):
+        # Its value is a root, which only the solver can find.
+        return False
     found = _ARITHMETIC.signs(gap)
     return (found if len(found) == 1 else ZERO) <= signs and (len(found) == 1 or has_value(gap, Data()))

@@ -25,6 +25,7 @@ from verify.model.statements import Distribution, Named, Quantity
 
 # The share of the case's time for one attempt at a proof.
 _PROOF = 1 / 15
+_FIRST_PROBES = 4
 # Densities with none of these are analytic, so agreeing at scattered points to many digits says much.
 _ROUGH = (Indicator, sp.Abs, sp.Min, sp.Max, sp.sign, sp.floor, sp.ceiling, sp.Piecewise)
 
@@ -44,6 +45,12 @@ class AtData:
             for probe in filter(Probe.claim_is_undefined, probes):
                 place = values_text(probe.point)
                 return Finding(Verdict.REFUTED, f"The claimed density is undefined at {place}.")
+            # A proof is slow to fail. With several weights, they must be found even if they are wrong.
+            if (
+                len(claimed.weights) == 1
+                and Comparison(probes[:_FIRST_PROBES], claimed.weights, "").plainly_differ()
+            ):
+                continue
             attempt = partial(self._shape, fit, layers, probes)
             self.weights = within(self.question.solver.seconds * _PROOF, attempt, None)
             if self.weights:
@@ -82,17 +89,20 @@ class AtData:
 
     def _refutation(self, ends: Fit) -> Finding | None:
         question, mass = self.question, None
+        if reason := self._wrong_argument():
+            return Finding(Verdict.REFUTED, f"{question.naming}{reason}")
         if not question.up_to_a_factor:
             if improper := question.impropriety():
                 return improper
             mass = question.mass_value.ball if isinstance(question.mass_value, Enclosure) else None
-        reason = self._wrong_argument() or self._comparison(ends).difference(mass)
+        reason = self._comparison(ends).difference(mass)
         return Finding(Verdict.REFUTED, f"{question.naming}{reason}") if reason else None
 
     def _wrong_argument(self) -> str | None:
         """Within one family, other arguments give another distribution, except in some discrete ones."""
         question = self.question
-        true, written = _lone_family(question.recognised), _lone_family(question.written)
+        written = _lone_family(question.written)
+        true = written and _lone_family(question.recognised)
         if not (true and written and true.family is written.family):
             return None
         if true.family.support(*true.arguments).kind is Kind.INTEGERS and len(true.arguments) > 1:

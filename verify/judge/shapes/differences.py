@@ -64,6 +64,11 @@ class Comparison:
                     return found
         return None
 
+    def plainly_differ(self) -> bool:
+        """Whether one quick look tells the shapes apart."""
+        with ctx.workprec(_PRECISIONS[0]):
+            return self._in_shape(self._readings()) is not None
+
     def agree(self) -> bool:
         """Whether the densities, as written, have one ratio at all probes to many digits."""
         with ctx.workprec(_PRECISIONS[0]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import sympy as sp
 
@@ -28,6 +28,9 @@ _MASS_DIGITS = 15
 _MAX_NAME_LENGTH = 160
 # The share of the case's time for naming the true distribution.
 _RECOGNITION = 1 / 30
+
+# A class's many answers are judged against one posterior.
+_recognised = lru_cache(maxsize=64)(recognise)
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Question:
 
     @cached_property
     def recognised(self) -> Distribution | None:
-        return within(self.solver.seconds * _RECOGNITION, lambda: recognise(self.true), None)
+        return within(self.solver.seconds * _RECOGNITION, lambda: _recognised(self.true), None)
 
     @property
     def naming(self) -> str:
