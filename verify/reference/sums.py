@@ -15,8 +15,9 @@ from mpmath import ldexp, libmp, mpf
 
 from verify.model.divergence import envelope
 from verify.model.numeric.chebyshev import fixed
-from verify.model.numeric.formula import GAMMAS, compiled, wrap, written_as_product
+from verify.model.numeric.formula import compiled, wrap
 from verify.model.numeric.nodes import Raw, Unevaluable
+from verify.model.numeric.tables import GAMMAS, written_as_product
 from verify.model.shape.scan import PLACE_BITS
 from verify.model.shape.stretch import Stretch, stretches
 from verify.model.shape.waves import WAVES

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
@@ -13,26 +12,30 @@ import sympy as sp
 from mpmath import libmp, mpf
 
 from verify.language.functions import (
-    BetaCdf,
-    GammaCdf,
-    GammaTail,
     Indicator,
     InvLogit,
-    Phi,
     RealFunction,
 )
-from verify.language.held import HeldGamma, HeldPower
+from verify.language.held import HeldPower
 from verify.model.data import RowSum
-from verify.model.numeric import nodes, special
+from verify.model.numeric import nodes
 from verify.model.numeric.bracket import narrow
 from verify.model.numeric.nodes import Node, Raw, Unevaluable
 from verify.model.numeric.polynomials import coefficients
+from verify.model.numeric.tables import (
+    CHECKED,
+    COMPLEMENTS,
+    CONSTANTS,
+    GAMMAS,
+    QUOTIENTS,
+    TAME,
+    holds,
+    written_as_product,
+)
 
 wrap: Callable[[Raw], mpf] = mpmath.mp.make_mpf
 # Enough to tell signs, and to compare heights while looking for peaks.
 ROUGH_BITS = 40
-# choose(x, k) is a product of k factors up to here, which also holds for negative x.
-_SHORT_PRODUCT = 16
 _EXACT_DEGREE = 4
 # A number that is whole to this many more bits is taken to be whole.
 _WHOLE_BITS = 2000
@@ -47,113 +50,6 @@ class Crossing(RealFunction):
     @property
     def is_number(self) -> bool:
         return True
-
-
-_CONSTANTS = {
-    sp.pi: libmp.mpf_pi,
-    sp.E: libmp.mpf_e,
-    sp.EulerGamma: libmp.mpf_euler,
-    sp.Catalan: libmp.mpf_catalan,
-    sp.GoldenRatio: libmp.mpf_phi,
-}
-# Each with the power of |z| by which it can magnify a relative error in z.
-_TAME: dict[type, tuple[Callable[..., mpf], int]] = {
-    sp.atan: (mpmath.atan, 0),
-    sp.acot: (mpmath.acot, 0),
-    sp.asinh: (mpmath.asinh, 0),
-    sp.tanh: (mpmath.tanh, 0),
-    sp.erf: (mpmath.erf, 0),
-    sp.sinh: (mpmath.sinh, 1),
-    sp.cosh: (mpmath.cosh, 1),
-    sp.erfc: (special.erfc, 2),
-    Phi: (special.normal_cdf, 2),
-}
-_CHECKED: dict[type, Callable[..., mpf]] = {
-    sp.asin: mpmath.asin,
-    sp.acos: mpmath.acos,
-    sp.acosh: mpmath.acosh,
-    sp.atanh: mpmath.atanh,
-    sp.acoth: mpmath.acoth,
-    sp.atan2: mpmath.atan2,
-    sp.loggamma: mpmath.loggamma,
-    sp.polygamma: mpmath.psi,
-    sp.harmonic: mpmath.harmonic,
-    sp.zeta: mpmath.zeta,
-    sp.erfi: mpmath.erfi,
-    sp.erfinv: mpmath.erfinv,
-    sp.besseli: mpmath.besseli,
-    sp.besselj: mpmath.besselj,
-    sp.besselk: mpmath.besselk,
-    sp.expint: mpmath.expint,
-    sp.Ei: mpmath.ei,
-    sp.Si: mpmath.si,
-    sp.Ci: mpmath.ci,
-    sp.LambertW: mpmath.lambertw,
-    sp.uppergamma: mpmath.gammainc,
-    sp.lowergamma: lambda a, x: mpmath.gammainc(a, 0, x),
-    BetaCdf: special.beta_cdf,
-    GammaCdf: special.gamma_cdf,
-    GammaTail: special.gamma_tail,
-}
-# 1 - f, with all of its digits where f is near 1.
-_COMPLEMENTS: dict[type, Callable[..., sp.Expr]] = {
-    Phi: lambda z: Phi(-z),
-    InvLogit: lambda z: InvLogit(-z),
-    sp.erf: lambda z: sp.erfc(z, evaluate=False),
-    GammaCdf: GammaTail,
-    GammaTail: GammaCdf,
-    BetaCdf: lambda z, a, b: BetaCdf(1 - z, b, a),
-}
-# Functions that are quotients of others.
-QUOTIENTS: dict[type, Callable[[sp.Expr], tuple[sp.Expr, sp.Expr]]] = {
-    sp.tan: lambda z: (sp.sin(z), sp.cos(z)),
-    sp.cot: lambda z: (sp.cos(z), sp.sin(z)),
-    sp.sec: lambda z: (sp.S.One, sp.cos(z)),
-    sp.csc: lambda z: (sp.S.One, sp.sin(z)),
-    sp.coth: lambda z: (sp.S.One, sp.tanh(z)),
-    sp.sech: lambda z: (sp.S.One, sp.cosh(z)),
-    sp.csch: lambda z: (sp.S.One, sp.sinh(z)),
-}
-# The arguments of the gamma functions above and below the line.
-GAMMAS: dict[type, Callable[..., tuple[list[sp.Expr], list[sp.Expr]]]] = {
-    sp.gamma: lambda z: ([z], []),
-    HeldGamma: lambda z: ([z], []),
-    sp.factorial: lambda n: ([n + 1], []),
-    sp.binomial: lambda n, k: ([n + 1], [k + 1, n - k + 1]),
-    sp.beta: lambda a, b: ([a, b], [a + b]),
-}
-RELATIONS: dict[type, Callable[[int, int], bool]] = {
-    sp.Lt: operator.lt,
-    sp.Le: operator.le,
-    sp.Gt: operator.gt,
-    sp.Ge: operator.ge,
-    sp.Eq: operator.eq,
-    sp.Ne: operator.ne,
-}
-_CONNECTIVES: dict[type, Callable[..., bool]] = {sp.And: all, sp.Or: any, sp.Not: lambda one: not any(one)}
-
-
-@lru_cache(maxsize=256)
-def _gap(relation: sp.Basic) -> sp.Expr:
-    return relation.lhs - relation.rhs
-
-
-def holds(condition: sp.Basic, sign_of: Callable[[sp.Expr], int]) -> bool:
-    """Whether a condition holds, given a way to find the sign of a formula."""
-    if condition in (sp.true, sp.false):
-        return bool(condition)
-    if condition.func in RELATIONS:
-        return RELATIONS[condition.func](sign_of(_gap(condition)), 0)
-    if condition.func in _CONNECTIVES:
-        return _CONNECTIVES[condition.func](holds(part, sign_of) for part in condition.args)
-    raise Unevaluable(f"a condition of the form {condition.func.__name__}")
-
-
-def written_as_product(node: sp.Expr) -> sp.Expr | None:
-    if node.func is sp.binomial and node.args[1].is_Integer and 0 <= node.args[1] <= _SHORT_PRODUCT:
-        top, k = node.args
-        return sp.Mul(*(top - j for j in range(k))) / math.factorial(k)
-    return None
 
 
 class Compiler:
@@ -172,8 +68,8 @@ class Compiler:
     def build(self, e: sp.Expr) -> Node:
         if e.is_Rational:
             return lambda point, bits: libmp.from_rational(e.p, e.q, bits + 4, "n")
-        if e in _CONSTANTS:
-            return lambda point, bits: _CONSTANTS[e](bits + 4)
+        if e in CONSTANTS:
+            return lambda point, bits: CONSTANTS[e](bits + 4)
         if e.is_Float:
             return lambda point, bits: e._mpf_
         if e == self.variable:
@@ -224,18 +120,18 @@ class Compiler:
         terms = [term.as_independent(*e.free_symbols, as_Add=False) for term in sp.Add.make_args(rest)]
         if (
             len(terms) > 1
-            and all(f.func in _COMPLEMENTS for _, f in terms)
+            and all(f.func in COMPLEMENTS for _, f in terms)
             and shift + sum(c for c, _ in terms) == 0
         ):
-            mirrored = nodes.add([self.node(-c * _COMPLEMENTS[f.func](*f.args)) for c, f in terms])
+            mirrored = nodes.add([self.node(-c * COMPLEMENTS[f.func](*f.args)) for c, f in terms])
             first, plain = self.node(terms[0][1]), nodes.add(self._all(e.args))
             return lambda point, bits: (mirrored if _is_near_one(first(point, ROUGH_BITS)) else plain)(
                 point, bits
             )
         scale, f = rest.as_coeff_Mul()
         if shift == -scale:
-            if f.func in _COMPLEMENTS:
-                return self.node(shift * _COMPLEMENTS[f.func](*f.args))
+            if f.func in COMPLEMENTS:
+                return self.node(shift * COMPLEMENTS[f.func](*f.args))
             if f.func is sp.exp:
                 return nodes.multiply([self.node(scale), nodes.exp_minus_one(self.node(f.args[0]))])
             if f.is_Pow and f.exp.is_integer is False:
@@ -297,11 +193,11 @@ class Compiler:
                 [self._gamma(z, inverted=False) for z in tops]
                 + [self._gamma(z, inverted=True) for z in bottoms]
             )
-        if kind in _TAME:
-            function, growth = _TAME[kind]
+        if kind in TAME:
+            function, growth = TAME[kind]
             return nodes.tame(function, self.node(e.args[0]), growth=growth)
-        if kind in _CHECKED:
-            return nodes.checked(_CHECKED[kind], self._all(e.args))
+        if kind in CHECKED:
+            return nodes.checked(CHECKED[kind], self._all(e.args))
         if kind is sp.hyper:
             p = len(e.ap)
             arguments = self._all([*e.ap, *e.bq, e.argument])

@@ -15,19 +15,11 @@ from verify.language import held
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, Indicator, InvLogit, Phi
 from verify.language.held import HeldGamma
 from verify.model.data import Rows, RowSum
-from verify.model.numeric.formula import (
-    GAMMAS,
-    QUOTIENTS,
-    Crossing,
-    constant,
-    rational,
-    sign,
-    wrap,
-    written_as_product,
-)
+from verify.model.numeric.formula import Crossing, constant, rational, sign, wrap
 from verify.model.numeric.nodes import Unevaluable
 from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import row_values, rows_at, spread_rows
+from verify.model.numeric.tables import GAMMAS, QUOTIENTS, written_as_product
 from verify.model.shape.folds import fold
 from verify.model.shape.scan import FINEST
 from verify.model.shape.terrain import Terrain

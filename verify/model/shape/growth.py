@@ -13,8 +13,9 @@ from verify.language import held
 from verify.language.functions import Indicator
 from verify.language.lists import ListName
 from verify.model.data import Rows, RowSum
-from verify.model.numeric.formula import compiled, constant, holds, sign, wrap
+from verify.model.numeric.formula import compiled, constant, sign, wrap
 from verify.model.numeric.rows import row_signs, row_values, rows_at
+from verify.model.numeric.tables import holds
 from verify.model.shape.limits import AT_LIMITS, EVERYWHERE_SMOOTH, Bounded, simpler
 from verify.model.shape.series import DEPTH, ONE, SCALES, Algebra, Monomial, Series, Unsure, constant_series
 from verify.model.shape.waves import wave_bounds

@@ -10,7 +10,7 @@ from sympy import Rational, S, log, pi, sqrt
 from verify.language import held
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, InvLogit, Phi, RealFunction
 from verify.language.held import HeldGamma, HeldPower
-from verify.model.numeric.formula import GAMMAS, QUOTIENTS, written_as_product
+from verify.model.numeric.tables import GAMMAS, QUOTIENTS, written_as_product
 
 Rule = Callable[..., sp.Expr]
 

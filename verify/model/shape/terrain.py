@@ -16,9 +16,10 @@ from mpmath import mpf
 
 from verify.model.data import RowSum
 from verify.model.numeric.bracket import narrow
-from verify.model.numeric.formula import GAMMAS, Formula, compiled, constant
+from verify.model.numeric.formula import Formula, compiled, constant
 from verify.model.numeric.polynomials import coefficients
 from verify.model.numeric.rows import spread_rows
+from verify.model.numeric.tables import GAMMAS
 from verify.model.shape import scan
 from verify.model.shape.scan import PLACE_BITS, Hint, Sample
 from verify.model.shape.waves import WAVES
