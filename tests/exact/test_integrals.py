@@ -185,3 +185,9 @@ def test_sympy_is_asked_only_as_a_last_resort():
     assert isinstance(solve(exp(sin(t)) * cos(t), 0, 1), Unknown)
     found = solve(exp(sin(t)) * cos(t), 0, 1, last_resort=True)
     assert (found.formula, found.steps[0].rule) == (exp(sin(1)) - 1, "sympy")
+
+
+def test_partial_fractions_hold_where_two_poles_meet():
+    # The sum of two standard Cauchy variables is Cauchy with scale 2.
+    assert solve(1 / ((1 + t**2) * (1 + (a - t) ** 2)), -oo, oo).formula == 2 * pi / (a**2 + 4)
+    assert isinstance(solve(1 / ((t + a) * (t + b)), 0, oo, a > 0, b > 0), Unknown)

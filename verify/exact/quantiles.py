@@ -171,4 +171,4 @@ def _where_mass_is(mass: sp.Expr, density: sp.Expr, over: Range) -> Exact:
         raise _UnsettledError
     letters = (("from", over.low), ("to", over.high), ("mass", mass))
     step = Step("cdf", up_to.total(density), worked.value, unknown.bounds, letters)
-    return Exact(book_form(value, over.facts), (step,))
+    return Exact(book_form(over.facts.simplified(value), over.facts), (step,))

@@ -146,7 +146,9 @@ def _data_names(solver: Solver, texts: Iterable[str]) -> set[sp.Symbol]:
 
 def _with_value(derivation: Derivation, solver: Solver, wider: Solver, found: Evidence) -> Derivation:
     if not solver.symbols and wider is not solver:
-        found = solver.strongest(derivation.quantity, _DIGITS)
+        found = solver.formula(found.formula, _DIGITS) if isinstance(found, Exact) else found
+        if not isinstance(found, Exact) or found.formula.free_symbols:
+            found = solver.strongest(derivation.quantity, _DIGITS)
     if isinstance(found, Diverges | Unknown):
         derivation = replace(derivation, remark=found.reason)
     if solver.symbols or isinstance(found, Unknown):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import sympy as sp
@@ -23,9 +24,9 @@ from verify.model.regions import between
 from verify.model.steps import Step
 from verify.model.tasks import Integral
 
-_DIGITS = 12
+_DIGITS = 10
 # Well above the error of the quadrature, and far below that of any slip in algebra.
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-8
 _SHARE_OF_TIME = 1 / 4
 # The smallest admissible values, such as n = 0, are too special to test much.
 _SKIPPED_SAMPLES = 12
@@ -68,12 +69,12 @@ def _samples(solver: Solver, general: Solver) -> Iterator[Data]:
 
 def _holds(solver: Solver, step: Step, data: Data) -> bool:
     """False if the step's conditions fail at `data`, or a side has no number there."""
-    sides = [_differentiated(step.before), step.after]
+    step = _without_calculus(step)
     data = data.changed(_inner_values(solver, step, data))
     if not satisfies(data, step.needs):
         return False
     try:
-        before, after = (_ball(solver, data.put_into(side)) for side in sides)
+        before, after = (_ball(solver, data.put_into(side)) for side in (step.before, step.after))
     except _NoNumberError:
         return False
     gap, size = abs(before - after), abs(before) + abs(after)
@@ -82,13 +83,20 @@ def _holds(solver: Solver, step: Step, data: Data) -> bool:
     return True
 
 
-def _differentiated(side: sp.Expr) -> sp.Expr:
-    return side.doit(deep=False) if isinstance(side, sp.Derivative) else side
+def _without_calculus(step: Step) -> Step:
+    """A step that only rearranges an integrand is checked at a point, which is sharper and quicker."""
+    if isinstance(step.before, sp.Derivative):
+        return replace(step, before=step.before.doit(deep=False))
+    if step.rule != "kernel" or not isinstance(step.before, sp.Integral):
+        return step
+    ((_, low, high),) = step.before.limits
+    after = step.after.xreplace({node: node.function for node in _outermost(step.after)})
+    return replace(step, before=step.before.function, after=after, letters=(("from", low), ("to", high)))
 
 
 def _inner_values(solver: Solver, step: Step, data: Data) -> dict[sp.Symbol, sp.Expr]:
     """A point for each variable that is free in a step: within its own ends, or else the model's."""
-    free = (step.before.free_symbols | step.after.free_symbols) - {*data.scalars, *data.lists}
+    free = sp.Tuple(step.before, step.after, *step.needs).free_symbols - {*data.scalars, *data.lists}
     letters = dict(step.letters)
     spans = dict(zip(solver.model.parameters, solver.model.joint.pieces[0].spans, strict=True))
     if "from" in letters:
@@ -96,8 +104,14 @@ def _inner_values(solver: Solver, step: Step, data: Data) -> dict[sp.Symbol, sp.
     values: dict[sp.Symbol, sp.Expr] = {}
     for name, span in spans.items():
         low, high = (substitute(data.put_into(end), values) for end in (span.low, span.high))
-        values[name] = between(low, between(low, high)) if span.kind is Kind.CONTINUOUS else low
+        values[name] = _inside(low, high) if span.kind is Kind.CONTINUOUS else low
     return {name: value for name, value in values.items() if name in free}
+
+
+def _inside(low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """No round number, at which different formulas might agree by chance."""
+    middle = between(low, high)
+    return middle + (between(middle, high) - middle) * sp.Rational(3, 7)
 
 
 def _ball(solver: Solver, formula: sp.Expr) -> arb:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from verify.exact.facts import Facts
+from verify.exact.prove import prove_equal
 from verify.exact.symmetry import centre
 from verify.judge.formulas import placeholders
 from verify.language.held import substitute
@@ -35,6 +36,8 @@ def _share(task: Integral, facts: Facts) -> sp.Expr | None:
         return None
     if window == WHOLE_LINE:
         mean = sp.expand(task.weight + substitute(task.weight, {t: 2 * middle - t})) / 2
+        if mean.has(t) and prove_equal(mean, at_middle := substitute(mean, {t: middle}), facts):
+            mean = at_middle
         return None if mean.has(t, sp.nan, sp.zoo) or divergence(task) is not None else mean
     if task.weight != 1 or any(piece.span.kind is not Kind.CONTINUOUS for piece in task.measure.pieces):
         return None

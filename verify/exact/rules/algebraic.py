@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -22,11 +23,20 @@ _MAX_DEGREES = {True: (40, 14), False: (6, 4)}
 Fraction = tuple[sp.Poly, sp.Poly, int]
 
 
+class Fractions(NamedTuple):
+    """A rational function, split. Unless `distinct`, two poles may meet at some values of the names."""
+
+    polynomial: sp.Expr
+    fractions: list[Fraction]
+    degree: int
+    distinct: bool
+
+
 def rational_integral(kernel: Kernel) -> Rewrite | None:
     split = partial_fractions(kernel)
     if split is None:
         return None
-    whole, fractions, excess = split
+    whole, fractions, excess, distinct = split
     over = kernel.range
     if any(line.power < 0 and over.distances(line.root, line.side)[0] == 0 for line in kernel.lines):
         return None if kernel.formula.free_symbols - {kernel.t} else never("partial fractions")
@@ -36,11 +46,16 @@ def rational_integral(kernel: Kernel) -> Rewrite | None:
         return None if kernel.formula.free_symbols - {kernel.t} else never("partial fractions")
     ends = ((1, over.high), (-1, over.low))
     terms = [sign * _antiderivative(fraction, end, over) for fraction in fractions for sign, end in ends]
-    return Rewrite("partial fractions", over.total(whole) + sp.Add(*terms))
+    value = sp.Add(*terms) if distinct else factored(sp.Add(*terms))
+    # The integral is continuous where poles meet, so a formula that is continuous there holds there too.
+    divisors = (node.base for node in value.atoms(sp.Pow) if node.exp.is_negative)
+    if not distinct and not all(map(kernel.facts.is_nonzero, divisors)):
+        return None
+    return Rewrite("partial fractions", over.total(whole) + value)
 
 
-def partial_fractions(kernel: Kernel) -> tuple[sp.Expr, list[Fraction], int] | None:
-    """A rational function with linear and quadratic poles: its polynomial part, fractions and degree."""
+def partial_fractions(kernel: Kernel) -> Fractions | None:
+    """For a rational function whose denominator has only linear and quadratic factors."""
     t = kernel.t
     factors = [*((line.distance(t), line.power) for line in kernel.lines), *kernel.others]
     if not kernel.is_algebraic or not all(k.is_Integer and degree(base, t) for base, k in factors):
@@ -54,13 +69,14 @@ def partial_fractions(kernel: Kernel) -> tuple[sp.Expr, list[Fraction], int] | N
     if sum(order * k for order, k in orders) > most[1]:
         return None
     (numerator, *bases), _ = sp.parallel_poly_from_expr([above, *(base for base, _ in poles)], t, field=True)
-    apart = [base.LC() for base in bases] + [p.resultant(q) for p, q in combinations(bases, 2)]
-    if not all(kernel.facts.is_nonzero(factored(each)) for each in apart):
+    gaps = [factored(first.resultant(second)) for first, second in combinations(bases, 2)]
+    if 0 in gaps or not all(kernel.facts.is_nonzero(base.LC()) for base in bases):
         return None
     powers = [(base, k) for base, (_, k) in zip(bases, poles, strict=True)]
     denominator = sp.prod([base**k for base, k in powers], numerator.one)
     fractions = [each for base, k in powers for each in _fractions(numerator, denominator, base.monic(), k)]
-    return numerator.quo(denominator).as_expr(), fractions, numerator.degree() - denominator.degree()
+    whole, excess = numerator.quo(denominator).as_expr(), numerator.degree() - denominator.degree()
+    return Fractions(whole, fractions, excess, all(map(kernel.facts.is_nonzero, gaps)))
 
 
 def root_integral(kernel: Kernel) -> Rewrite | None:

@@ -80,10 +80,10 @@ def power_sum(kernel: Kernel) -> Rewrite | None:
 def rational_sum(kernel: Kernel) -> Rewrite | None:
     """By partial fractions. The logarithmic growth of the reciprocals cancels in a sum that converges."""
     over, split = kernel.range, partial_fractions(kernel)
-    if split is None or over.low == -sp.oo or any(base.degree() > 1 for _, base, _ in split[1]):
+    if split is None or not split.distinct or over.low == -sp.oo:
         return None
-    whole, fractions, excess = split
-    if not all(kernel.facts.is_positive(over.low + base.nth(0)) for _, base, _ in fractions):
+    whole, fractions, excess, _ = split
+    if not all(b.degree() == 1 and kernel.facts.is_positive(over.low + b.nth(0)) for _, b, _ in fractions):
         return None
     if over.high == sp.oo and excess > -2:
         return None if kernel.formula.free_symbols - {kernel.t} else never("partial fractions")
