@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import sympy as sp
@@ -45,6 +45,8 @@ class Reduction:
     digits: int
     one: Callable[[Integral], Evidence]
     rest: Callable[[Part], Evidence] | None = None
+    # How long each part has already been waited for in vain.
+    waited: dict[Part, float] = field(default_factory=dict)
 
     def total(self, parts: list[Part]) -> Evidence:
         return add(map(self.integral, parts), self.digits, disjoint=True)
@@ -120,7 +122,11 @@ class Reduction:
         to_one = replace(self, rest=None)
         late: Evidence = Unknown("the reduced integral took too long")
         patience = _PATIENCE[self.digits > _MANY_DIGITS or len(part.variables) > 2]
-        yield within(patience, lambda: _first_known(to_one._by_elimination(part)), late)
+        if patience > self.waited.get(part, 0):
+            found = within(patience, lambda: _first_known(to_one._by_elimination(part)), late)
+            if found is late:
+                self.waited[part] = patience
+            yield found
         if len(part.variables) > 2:
             yield from self._by_elimination(part)
 

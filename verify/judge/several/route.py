@@ -34,6 +34,7 @@ _ONE_PROOF, _ALL_PROOFS = 1 / 30, 1 / 12
 class Several:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
+        self._waited: dict[Part, float] = {}
         self._proof_seconds = solver.seconds * _ALL_PROOFS
 
     def exact(self, task: Task) -> Evidence:
@@ -77,7 +78,9 @@ class Several:
         def by_cubature(part: Part) -> Evidence:
             return self._numerical.integral(part)
 
-        reduction = Reduction(self._conditions(task.measure), digits, one, by_cubature if numerical else None)
+        reduction = Reduction(
+            self._conditions(task.measure), digits, one, by_cubature if numerical else None, self._waited
+        )
         if isinstance(task, Integral):
             return reduction.total(parts_of(task.measure, task.weight))
         if isinstance(task, MarginalDensity):
