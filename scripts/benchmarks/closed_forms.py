@@ -10,7 +10,7 @@ from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 
 import sympy as sp
-from benchmarks.common import Ratio, best_time
+from common import Ratio, best_time
 from sympy.core.cache import clear_cache
 
 from verify.files.case import load_spec

@@ -19,7 +19,7 @@ from verify.judge.formulas import (
     with_divergence,
 )
 from verify.judge.inverse import solve_inverse
-from verify.judge.numbers import as_ball, as_estimate, good_digits, rounded
+from verify.judge.numbers import SHOWN_DIGITS, as_ball, as_estimate, good_digits, rounded
 from verify.judge.results import DEFAULT_SECONDS
 from verify.judge.routes import CHECK_DIGITS, NO_VALUE, Routes
 from verify.judge.symmetric import by_symmetry
@@ -69,7 +69,7 @@ class _Algebra:
 @lru_cache(maxsize=256)
 def _closed_form(task: Integral, conditions: tuple[sp.Basic, ...], seconds: float) -> Evidence:
     late: Evidence = Unknown("the exact route ran out of time")
-    return within(seconds, lambda: ExactRoute(conditions).solve(task, last_resort=True), late)
+    return within(seconds, lambda: ExactRoute(conditions).solve(task), late)
 
 
 class Solver:
@@ -93,6 +93,7 @@ class Solver:
         self._general: dict[frozenset[sp.Symbol], Solver] = {}
         self._definitions: dict[tuple[Quantity, bool], Definition] = {}
         self._strongest: dict[Quantity, dict[int, Evidence]] = {}
+        self._closed_forms: dict[sp.Expr, Exact] = {}
         self._balls: dict[sp.Expr, tuple[int, Evidence]] = {}
 
     @cached_property
@@ -180,9 +181,14 @@ class Solver:
 
     def formula(self, formula: sp.Expr, digits: int) -> Evidence:
         """The strongest evidence for any formula, with the data put in."""
+        if formula in self._closed_forms:
+            return self._closed_forms[formula]
         bound = self.model.bind(formula)
         quantiles = {node: placeholder(quantile_task(node)) for node in bound.atoms(FamilyQuantile)}
-        return self._combined(bound.xreplace(quantiles), digits, self._routes.strongest)
+        found = self._combined(bound.xreplace(quantiles), digits, self._routes.strongest)
+        if isinstance(found, Exact):
+            self._closed_forms[formula] = found
+        return found
 
     def evaluated(self, evidence: Evidence, digits: int) -> Evidence:
         """`evidence` with each closed form turned into a ball. An infinite end of a region stays as it is."""
@@ -190,7 +196,8 @@ class Solver:
             known_digits, known = self._balls.get(evidence.formula, (0, None))
             if known is None or known_digits < digits:
                 known = self._ball(evidence.formula, digits)
-                self._balls[evidence.formula] = (digits, known)
+                sharp = min(good_digits(known.ball), SHOWN_DIGITS) if isinstance(known, Enclosure) else 0
+                self._balls[evidence.formula] = (max(digits, int(max(sharp, 0))), known)
             return known
         if not isinstance(evidence, Region | Points):
             return evidence
@@ -277,9 +284,7 @@ class Solver:
         ends: list[Value] = []
         for end in body:
             if isinstance(end, Inverse):
-                found = solve_inverse(
-                    self, end, digits, lambda formula, d: self._combined(formula, d, supply)
-                )
+                found = self._inverse(end, digits, supply)
             else:
                 found = self._combined(end, digits, supply)
             if not isinstance(found, Exact | Enclosure | Estimate):
@@ -287,6 +292,15 @@ class Solver:
             ends.append(found)
         steps = tuple(step for end in ends if isinstance(end, Exact) for step in end.steps)
         return Region(((ends[0], ends[1]),), steps)
+
+    def _inverse(self, inverse: Inverse, digits: int, supply: Supply) -> Evidence:
+        if supply != self._routes.strongest:
+            return solve_inverse(self, inverse, digits, partial(self._combined, supply=supply))
+        found = solve_inverse(self, inverse, digits, partial(self._combined, supply=self._routes.unchecked))
+        if isinstance(root := self.evaluated(found, digits), Enclosure):
+            # One value of the cdf by two routes checks the whole search.
+            self._combined(inverse.cdf(rounded(root.ball, _CENTRE_DIGITS)), CHECK_DIGITS, supply)
+        return found
 
     def _combined(self, formula: sp.Expr, digits: int, supply: Supply) -> Evidence:
         """A formula over placeholders, asking its tasks for more digits if some cancel."""
