@@ -25,7 +25,7 @@ from verify.judge.routes import CHECK_DIGITS, NO_VALUE, Routes
 from verify.judge.symmetric import by_symmetry
 from verify.language.errors import UnsupportedError
 from verify.language.functions import FamilyQuantile
-from verify.model.budget import within
+from verify.model.budget import Allowance, within
 from verify.model.data import Data
 from verify.model.evidence import (
     Diverges,
@@ -46,6 +46,8 @@ from verify.model.tasks import Hpd, Integral, Modes, Task, placeholder
 
 # Digits of a mean to take moments about. More would only lengthen the weights.
 _CENTRE_DIGITS = 12
+# The share of the case's time for testing, at hundreds of digits, claims that already seem to hold.
+_SPARE_SHARE = 1 / 10
 
 Supply = Callable[[Task, int], Evidence]
 
@@ -89,6 +91,7 @@ class Solver:
         self.symbolic = symbolic
         # While set, only quadrature is tried for tasks that have no evidence yet.
         self.hurried = False
+        self.spare_time = Allowance(seconds * _SPARE_SHARE)
         self._routes = Routes(self)
         self._general: dict[frozenset[sp.Symbol], Solver] = {}
         self._definitions: dict[tuple[Quantity, bool], Definition] = {}

@@ -109,7 +109,10 @@ def _extreme(element: sp.Expr, same: type[Aggregate], opposite: type[Aggregate])
         return element
     shift, varying = _partition(element, sp.Add)
     scale, varying = varying.as_coeff_Mul()
-    return shift + scale * (same if scale > 0 else opposite)(varying)
+    extreme = same if scale > 0 else opposite
+    if extreme is Greatest and isinstance(varying, sp.Abs):
+        return shift + scale * sp.Max(greatest(varying.args[0]), -least(varying.args[0]))
+    return shift + scale * extreme(varying)
 
 
 def _product_of_power(whole: sp.Expr, over: ListName) -> sp.Expr:
@@ -120,6 +123,10 @@ def _product_of_power(whole: sp.Expr, over: ListName) -> sp.Expr:
         return power(base, total(exponent, over))
     if base.is_Mul and not any(factor.is_negative for factor in base.args):
         return sp.Mul(*(product(factor**exponent, over) for factor in base.args))
+    # SymPy multiplies out (1 + x)/2, which would hide that its product is one of 1 + x.
+    content, primitive = base.primitive() if base.is_Add else (1, base)
+    if content != 1:
+        return power(content, total(exponent, over)) * _product_of_power(primitive**exponent, over)
     # An even power stays inside, so that every factor of a density is positive and has a logarithm.
     if open_lists(exponent) or exponent.is_even:
         return Product(base**exponent)

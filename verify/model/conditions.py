@@ -10,7 +10,7 @@ import sympy as sp
 from verify.language.errors import CaseError
 from verify.language.functions import Indicator
 from verify.language.held import substitute
-from verify.language.lists import least, open_lists
+from verify.language.lists import least, open_lists, substitute_open
 from verify.language.printing import plain
 from verify.model.data import Data
 from verify.model.families import MULTINOMIAL
@@ -55,6 +55,12 @@ def supports(term: Term) -> tuple[Span, ...]:
     return own + term.spans
 
 
+def term_density(term: Term, variable: sp.Symbol) -> sp.Expr:
+    """Without its weight."""
+    shape = term.shape
+    return shape.family.density(variable, *shape.arguments) if isinstance(shape, Named) else shape
+
+
 def takes_whole_values(distribution: Distribution) -> bool:
     def whole(span: Span) -> bool:
         return span.kind is Kind.INTEGERS or (span.kind is Kind.POINT and span.low.is_Integer)
@@ -91,11 +97,23 @@ def observation_demands(distribution: Distribution) -> Iterator[Demand]:
     if takes_whole_values(distribution):
         yield Demand(is_whole(observed), asker)
     if not others:
-        yield from (Demand(span.contains(observed), asker) for span in spans)
+        yield from (Demand(_possible(span, first, observed).contains(observed), asker) for span in spans)
     elif all(len(supports(term)) == 1 for term in distribution.terms):
         hull = Span(sp.Min(*(span.low for span in spans)), sp.Max(*(span.high for span in spans)))
         if not hull.low.has(sp.Min) and not hull.high.has(sp.Max):
             yield Demand(hull.contains(observed), asker)
+
+
+def _possible(span: Span, term: Term, observed: sp.Symbol) -> Span:
+    """`span` without an end at which the density is always 0, since no data can lie there."""
+    if span.kind is not Kind.CONTINUOUS:
+        return span
+    density = term_density(term, observed)
+    low, high = (
+        not end.is_infinite and substitute_open(density, {observed: end}) == 0
+        for end in (span.low, span.high)
+    )
+    return replace(span, low_open=span.low_open or low, high_open=span.high_open or high)
 
 
 def for_all_elements(condition: sp.Basic, data: Data) -> sp.Basic:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import sympy as sp
 
@@ -11,7 +12,7 @@ from verify.language.errors import CaseError, UnsupportedError
 from verify.language.functions import Indicator
 from verify.language.held import substitute
 from verify.language.printing import plain
-from verify.model.conditions import supports
+from verify.model.conditions import supports, term_density
 from verify.model.evidence import Diverges, Exact
 from verify.model.knowledge import Algebra, Knowledge
 from verify.model.measure import WHOLE_LINE, Kind, Measure, Piece, Span
@@ -21,6 +22,8 @@ from verify.model.tasks import Integral
 
 # Written out, a sum of masses has closed forms that a cdf lacks; a longer one costs more than it gives.
 _MAX_WRITTEN_MASSES = 120
+# So few masses can be taken from the whole without losing many digits.
+_FEW_COUNTS = 2
 
 
 def mapped(distribution: Distribution, change: Callable[[sp.Basic], sp.Basic]) -> Distribution:
@@ -51,11 +54,23 @@ def names_in(distribution: Distribution) -> set[sp.Symbol]:
     return {name for formula in formulas_in(distribution) for name in formula.free_symbols}
 
 
-def _shape(term: Term, variable: sp.Symbol) -> sp.Expr:
-    return (
-        term.shape.family.density(variable, *term.shape.arguments)
-        if isinstance(term.shape, Named)
-        else term.shape
+def cases(formula: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Basic]]:
+    """The values of a formula that may be a `Piecewise`, each with just where it applies."""
+    earlier = sp.false
+    for value, condition in formula.args if isinstance(formula, sp.Piecewise) else [(formula, sp.true)]:
+        yield value, condition & ~earlier
+        earlier |= condition
+
+
+def is_endless(formula: sp.Expr) -> bool:
+    return formula.has(sp.oo, -sp.oo, sp.nan, sp.zoo)
+
+
+def _with_indicators(formula: sp.Expr) -> sp.Expr:
+    """A closed form as part of a density, where the routes cut at indicators but know no `Piecewise`."""
+    return formula.replace(
+        lambda node: isinstance(node, sp.Piecewise) and not is_endless(node),
+        lambda node: sp.Add(*(value * Indicator(here) for value, here in cases(node))),
     )
 
 
@@ -134,18 +149,33 @@ class Densities:
         return sp.Add(*shares) / self._total_share(distribution)
 
     def moment(self, distribution: Distribution, order: int) -> sp.Expr:
-        """The first or second raw moment."""
-        variable = distribution.variables[0]
-        total = sp.S.Zero
-        for term in distribution.terms:
-            if isinstance(term.shape, Named) and term.shape.family.moments and not term.spans:
-                mean, variance = term.shape.family.moments(*term.shape.arguments)
-                total += term.weight.value * (mean if order == 1 else variance + mean**2)
-            else:
-                total += self._integral(
-                    Measure((variable,), self._pieces(term, (variable,))), variable**order
-                )
-        return total / self._total_share(distribution)
+        """The first or second raw moment; a `Piecewise` if it is infinite or undefined for some arguments."""
+        terms = (self._term_moment(term, distribution.variables[0], order) for term in distribution.terms)
+        return sp.Add(*terms) / self._total_share(distribution)
+
+    def _term_moment(self, term: Term, variable: sp.Symbol, order: int) -> sp.Expr:
+        left_out = self._left_out(term)
+        if not isinstance(term.shape, Named) or left_out is None:
+            return self._integral(Measure((variable,), self._pieces(term, (variable,))), variable**order)
+        family, arguments = term.shape.family, term.shape.arguments
+        endless = sp.nan if order == 1 and supports(term)[0].low == -sp.oo else sp.oo
+        finite = decided(family.tail_index(*arguments) > order, self.knowledge)
+        if finite == sp.false or family.moments is None:
+            return endless
+        mean, variance = family.moments(*arguments)
+        whole = term.weight.value * (mean if order == 1 else variance + mean**2)
+        lost = (value**order * self._masses(replace(term, spans=()), variable, [value]) for value in left_out)
+        return sp.Piecewise((whole - sp.Add(*lost), finite), (endless, True))
+
+    def _left_out(self, term: Term) -> list[sp.Expr] | None:
+        """The values that a family's range cuts off, if they are just its first few counts."""
+        if not term.spans:
+            return []
+        support, kept = supports(term)[0], whole_numbers(term.spans[0], self.knowledge)
+        count = kept.low - support.low
+        if support.kind is Kind.INTEGERS and kept.high == sp.oo and count.is_Integer and count <= _FEW_COUNTS:
+            return [support.low + k for k in range(count)]
+        return None
 
     def _total_share(self, distribution: Distribution) -> sp.Expr:
         return sp.Add(
@@ -183,21 +213,25 @@ class Densities:
             return term.weight.value if part else sp.S.Zero
         if support.kind is Kind.INTEGERS:
             window = whole_numbers(window, self.knowledge)
-            for low, high in ((part.low, part.high), (part.low, window.high), (window.low, window.high)):
+            lows = (part.low, window.low, *sp.Max.make_args(support.low))
+            highs = (part.high, window.high, *sp.Min.make_args(support.high))
+            for low, high in product(lows, highs):
                 if (high - low).is_Integer and high - low < _MAX_WRITTEN_MASSES:
-                    return self._masses(term, variable, [low + k for k in range(high - low + 1)])
+                    return self._masses(term, variable, [low + k for k in range(high - low + 1)], window)
             below = window.low - support.low
-            longest = _MAX_WRITTEN_MASSES if by_complement else 2
+            longest = _MAX_WRITTEN_MASSES if by_complement else _FEW_COUNTS
             if window.high == sp.oo and not term.spans and below.is_Integer and below <= longest:
                 return term.weight.value - self._masses(
                     term, variable, [support.low + k for k in range(below)]
                 )
         return term.weight.value * self._between(term.shape, variable, support, part)
 
-    def _masses(self, term: Term, variable: sp.Symbol, values: list[sp.Expr]) -> sp.Expr:
-        shape, total = _shape(term, variable), sp.S.Zero
+    def _masses(
+        self, term: Term, variable: sp.Symbol, values: list[sp.Expr], window: Span = WHOLE_LINE
+    ) -> sp.Expr:
+        shape, total, spans = term_density(term, variable), sp.S.Zero, (*supports(term), window)
         for value in values:
-            inside = decided(sp.And(*(span.contains(value) for span in supports(term))), self.knowledge)
+            inside = decided(sp.And(*(span.contains(value) for span in spans)), self.knowledge)
             if inside != sp.false and value.is_integer is not False:
                 total += term.weight.value * Indicator(inside) * substitute(shape, {variable: value})
         return total
@@ -228,8 +262,8 @@ class Densities:
             return sp.S.Zero
         found = self.algebra.integrate(Integral(measure, weight), self.conditions)
         if isinstance(found, Exact):
-            return found.formula
+            return _with_indicators(found.formula)
         if isinstance(found, Diverges):
             return found.sign * sp.oo
-        names = ", ".join(map(str, measure.variables))
+        names = ", ".join(variable.name for variable in measure.variables)
         raise UnsupportedError(f"no closed form was found for an integral over the distribution of {names}")

@@ -30,7 +30,8 @@ class Family:
     """`density`, `cdf` and `tail` take the variable and then the arguments; the others take the arguments.
 
     `cdf` is P(X <= x) and `tail` is P(X > x), for x in the support. `requires` gives the conditions on
-    the arguments; those named in `whole` must also be whole numbers.
+    the arguments; those named in `whole` must also be whole numbers. `moments` gives the mean and the
+    variance, which are right only for orders below `tail_index`: from there on, a moment is not finite.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Family:
     cdf: Formula | None = None
     tail: Formula | None = None
     moments: Callable[..., tuple[sp.Expr, sp.Expr]] | None = None
+    tail_index: Formula = lambda *_: oo
     whole: tuple[str, ...] = ()
     spellings: Mapping[str, Spelling] = field(default_factory=dict, compare=False)
     defaults: Mapping[str, int] = field(default_factory=dict, compare=False)
@@ -177,6 +179,12 @@ def _from_raw(first: sp.Expr, second: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return first, second - first**2
 
 
+def _hypergeometric_moments(good: sp.Expr, bad: sp.Expr, n: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    size = good + bad
+    # An urn of fewer than two has a numerator of 0.
+    return n * good / sp.Max(size, 1), n * good * bad * (size - n) / sp.Max(size**2 * (size - 1), 1)
+
+
 _LOCATION = _same("loc", "location", "mu", "mean")
 _SHAPES = _same("a", "alpha", "shape1") | _same("b", "beta", "shape2")
 _ENDS = _same("a", "min", "low", "lower") | _same("b", "max", "high", "upper")
@@ -245,6 +253,8 @@ _TABLE = (
         requires=lambda df, loc, scale: _positive(df, scale),
         cdf=_student_cdf,
         tail=lambda x, df, loc, scale: _student_cdf(-x, df, -loc, scale),
+        moments=lambda df, loc, scale: (loc, scale**2 * df / (df - 2)),
+        tail_index=lambda df, loc, scale: df,
         spellings=_LOCATION | _same("df", "nu"),
         defaults=_STANDARD,
     ),
@@ -255,6 +265,7 @@ _TABLE = (
         support=_line,
         requires=_scale_is_positive,
         cdf=lambda x, loc, scale: S.Half + atan((x - loc) / scale) / pi,
+        tail_index=lambda loc, scale: S.One,
         spellings=_LOCATION,
         defaults=_STANDARD,
     ),
@@ -265,6 +276,7 @@ _TABLE = (
         support=_half_line,
         requires=_positive,
         cdf=lambda x, scale: 2 * atan(x / scale) / pi,
+        tail_index=lambda scale: S.One,
     ),
     Family(
         "Laplace",
@@ -363,6 +375,8 @@ _TABLE = (
         requires=_positive,
         cdf=lambda x, shape, scale: GammaTail(scale / x, shape),
         tail=lambda x, shape, scale: GammaCdf(scale / x, shape),
+        moments=lambda shape, scale: _from_raw(scale / (shape - 1), scale**2 / ((shape - 1) * (shape - 2))),
+        tail_index=lambda shape, scale: shape,
         spellings=_same("shape", "alpha") | _same("scale", "beta"),
     ),
     Family(
@@ -404,6 +418,8 @@ _TABLE = (
         support=lambda minimum, shape: Span(minimum, oo),
         requires=_positive,
         tail=lambda x, minimum, shape: power(minimum, shape) * power(x, -shape),
+        moments=lambda low, shape: _from_raw(shape * low / (shape - 1), shape * low**2 / (shape - 2)),
+        tail_index=lambda minimum, shape: shape,
         spellings=_same("minimum", "min", "scale", "xm") | _same("shape", "alpha"),
     ),
     Family(
@@ -467,6 +483,7 @@ _TABLE = (
         density=lambda x, good, bad, n: choose(good, x) * choose(bad, n - x) / choose(good + bad, n),
         support=lambda good, bad, n: _integers(sp.Max(0, n - bad), sp.Min(good, n)),
         requires=lambda good, bad, n: [good >= 0, bad >= 0, n >= 0, n <= good + bad],
+        moments=_hypergeometric_moments,
         whole=("successes", "failures", "draws"),
     ),
     Family(

@@ -9,7 +9,7 @@ from verify.language.functions import Indicator
 from verify.language.held import substitute
 from verify.language.lists import open_lists, substitute_open
 from verify.model.conditions import argument_demands, is_multinomial, remaining, supports, takes_whole_values
-from verify.model.densities import formulas_in, mapped
+from verify.model.densities import cases, formulas_in, is_endless, mapped
 from verify.model.likelihood import densities_for
 from verify.model.measure import Kind
 from verify.model.model import Model
@@ -38,7 +38,8 @@ class NewObservation:
             if demand.condition.free_symbols.isdisjoint(model.parameters):
                 list(remaining(demand, model.data))
         self._densities = densities_for(model, self._statement)
-        self._allowed = Indicator(sp.And(*model.constraints(argument_demands(self._statement))))
+        self._valid = sp.And(*model.constraints(argument_demands(self._statement)))
+        self._allowed = Indicator(self._valid)
         self._parameters = model.parameters
         self.whole = takes_whole_values(self._statement)
 
@@ -61,8 +62,18 @@ class NewObservation:
     def at_most(self, value: sp.Expr) -> sp.Expr:
         return self._allowed * self._densities.probability(self._statement, self._value <= value)
 
-    def moment(self, order: int) -> sp.Expr:
-        return self._allowed * self._densities.moment(self._statement, order)
+    def moment(self, order: int) -> tuple[sp.Expr, dict[int, sp.Basic]]:
+        """The moment where it is finite, and where it is not: by its sign, which is 0 for undefined."""
+        moment = sp.piecewise_fold(self._densities.moment(self._statement, order))
+        finite = sp.S.Zero
+        endless: dict[int, sp.Basic] = {}
+        for value, here in cases(moment):
+            if is_endless(value):
+                sign = 0 if value.has(sp.nan, sp.zoo) else int(value.has(sp.oo)) - int(value.has(-sp.oo))
+                endless[sign] = endless.get(sign, sp.false) | (here & self._valid)
+            else:
+                finite += value * Indicator(here)
+        return self._allowed * finite, endless
 
     def signed_spread(self) -> sp.Expr | None:
         """For a law on the whole line, an sd that depends on the parameters: the mean needs its mean."""

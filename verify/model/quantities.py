@@ -11,6 +11,7 @@ import sympy as sp
 
 from verify.language.errors import CaseError, UnsupportedError
 from verify.language.functions import Indicator
+from verify.language.printing import plain
 from verify.model.evidence import Diverges
 from verify.model.knowledge import Knowledge
 from verify.model.measure import WHOLE_LINE, Kind, Measure, Span
@@ -35,6 +36,14 @@ class NoCentre(Diverges):
 
 
 @dataclass(frozen=True)
+class Override:
+    """A quantity is `outcome`, whatever its formula gives, if this mass is positive."""
+
+    mass: sp.Expr
+    outcome: Diverges
+
+
+@dataclass(frozen=True)
 class Inverse:
     """The least value at which `cdf`, a formula over tasks, reaches `level`."""
 
@@ -54,6 +63,7 @@ class Definition:
     body: Body
     guards: tuple[Guard, ...]
     is_centred: bool = False
+    overrides: tuple[Override, ...] = ()
 
 
 Centre = Callable[[sp.Expr], sp.Expr]
@@ -67,7 +77,7 @@ def define(model: Model, quantity: Quantity, centre: Centre | None = None) -> De
     if model.problem.integral:
         raise CaseError(f'a plain integral has no {quantity.name}; its quantity is "integral"')
     body = _OF_A_DISTRIBUTION[quantity.name](builder)
-    return Definition(body, (builder.proper, *builder.guards), builder.is_centred)
+    return Definition(body, (builder.proper, *builder.guards), builder.is_centred, tuple(builder.overrides))
 
 
 def _windows(event: sp.Basic, measure: Measure, knowledge: Knowledge) -> tuple[Span, ...] | None:
@@ -90,6 +100,7 @@ class _Builder:
         self.quantity = quantity
         self.centre = centre
         self.guards: list[Guard] = []
+        self.overrides: list[Override] = []
         self.is_centred = False
 
     @cached_property
@@ -127,11 +138,11 @@ class _Builder:
         return constant + (placeholder(Integral(self.measure, varying)) / self.total if varying != 0 else 0)
 
     def mean(self) -> sp.Expr:
-        plain = self.expectation(self.subjects[0])
-        near = self.centre(plain) if self.centre and len(self.measure.variables) > 1 else 0
+        direct = self.expectation(self.subjects[0])
+        near = self.centre(direct) if self.centre and len(self.measure.variables) > 1 else 0
         self.is_centred = near != 0
         if not self.is_centred:
-            return plain
+            return direct
         return near + placeholder(Integral(self.measure, self.subjects[0] - near)) / self.total
 
     def mass(self, event: sp.Basic) -> sp.Expr:
@@ -205,10 +216,17 @@ class _Builder:
         return NewObservation(self.model, self.quantity)
 
     def predictive_moment(self, order: int) -> sp.Expr:
-        moment = self.new.moment(order)
-        if moment.has(sp.oo, sp.nan) and not moment.has(sp.Piecewise):
-            return moment
-        return self.expectation(moment)
+        finite, endless = self.new.moment(order)
+        if {-1, 1} <= endless.keys():
+            raise UnsupportedError("the mean of a new observation may be infinite with either sign")
+        for sign in sorted(endless, key=abs):
+            where = "" if endless[sign] == sp.true else f" where {plain(endless[sign])}"
+            reason = f"a new observation has no finite {'mean' if order == 1 else 'variance'}{where}"
+            outcome = Diverges(sign, reason)
+            if order == 1 and sign and self.quantity.name != "predictive_mean":
+                outcome = NoCentre(0, reason)
+            self.overrides.append(Override(self.mass(endless[sign]), outcome))
+        return self.expectation(finite)
 
     def predictive_mean(self) -> sp.Expr:
         if (spread := self.new.signed_spread()) is not None:

@@ -253,6 +253,11 @@ def density_at(measure: Measure, value: sp.Expr) -> sp.Expr:
     smooth = [piece for piece in measure.pieces if piece.span.kind is Kind.CONTINUOUS]
     joins = {piece.span.low for piece in smooth if not piece.span.low_open}
     total = sp.S.Zero
+    if not any(piece.span.contains(value) != sp.false for piece in smooth):
+        # An open end of the support has the density's value there, if it has one.
+        ends = [p for p in smooth if p.span.low == value] or [p for p in smooth if p.span.high == value]
+        there = sp.Add(*(substitute(piece.density, {measure.variable: value}) for piece in ends))
+        total = total if there.has(sp.nan) else there
     for piece in smooth or measure.pieces:
         span = replace(piece.span, high_open=True) if piece.span.high in joins else piece.span
         inside = span.contains(value)

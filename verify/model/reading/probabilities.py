@@ -71,8 +71,8 @@ def _quantile(family: Family, level: sp.Expr, arguments: Sequence[sp.Expr]) -> s
 
 
 def _moment(family: Family, arguments: Sequence[sp.Expr], index: int) -> sp.Expr:
-    if family.moments is None:
-        raise CaseError(f"the moments of {family.name} cannot be asked for by name; write the formula")
+    if family.moments is None or (family.tail_index(*arguments) > index + 1) != sp.true:
+        raise CaseError(f"this moment of {family.name} may not be finite; write the formula")
     return family.moments(*arguments)[index]
 
 
