@@ -39,6 +39,8 @@ TINY = mpf(2) ** -300
         (GammaTail(x, R(5, 2)), mpf(900), lambda t: mpmath.gammainc(2.5, t, regularized=True)),
         (sp.floor(x / 3), mpf(3 * 2**40), lambda t: t / 3),
         (RowSum(log(1 + x * y**2), rows(range(1, 101))), TINY, lambda t: 338_350 * t),
+        (RowSum(log(InvLogit(x * y) ** (60 - y)), rows(range(61))), TINY, lambda t: -1830 * mpmath.ln2),
+        (RowSum(y**x, rows(range(1, 101))), mpf(3), lambda t: mpf(5050) ** 2),
         (RowSum((x - y) ** 3, rows(range(-50, 51))), TINY, lambda t: 6 * 42_925 * t),
     ],
 )

@@ -113,7 +113,25 @@ class RowCompiler(Compiler):
             return lambda x, bits: list(
                 map(libmp.mpf_pow_int, base(x, bits + n), repeat(n), repeat(bits + 4))
             )
+        if e.func is sp.exp:
+            return self._column_exp(e, e.args[0])
+        if e.is_Pow and self.variable not in e.base.free_symbols and self._is_positive(e.base):
+            return self._column_exp(e, e.exp * sp.log(e.base, evaluate=False))
         return lambda x, bits: self.values(e, bits, x)
+
+    def _is_positive(self, e: sp.Expr) -> bool:
+        return all(libmp.mpf_sign(value) > 0 for value in self.values(e))
+
+    def _column_exp(self, e: sp.Expr, exponent: sp.Expr) -> Numbers:
+        exponents = self.numbers(exponent)
+
+        def exponentials(x: Raw, bits: int) -> list[Raw]:
+            values = exponents(x, bits + LOSS)
+            if max(value[2] + value[3] for value in values) > LOSS:
+                return self.values(e, bits, x)
+            return list(map(libmp.mpf_exp, values, repeat(bits + 4)))
+
+        return exponentials
 
     def _column_sum(self, e: sp.Expr) -> Numbers:
         first, *others = (self.numbers(term) for term in e.args)

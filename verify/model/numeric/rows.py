@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 import sympy as sp
 from mpmath import libmp
 
+from verify.language.functions import InvLogit
 from verify.model.data import Column, Rows, RowSum
 from verify.model.numeric import chebyshev, nodes
 from verify.model.numeric.columns import LOSS, Floats, RowCompiler
@@ -21,6 +22,8 @@ from verify.model.numeric.nodes import Node, Raw, Unevaluable
 # The degrees tried for a polynomial, and the bits that the first must give for the rest to be worth trying.
 _DEGREES = (16, 32, 64, 128, 256, 512)
 _PROMISING = 20
+# A number that is whole to this many bits is taken to be whole.
+_WHOLE_BITS = 512
 
 
 def rows_at(rows: Rows, indices: Sequence[int]) -> Rows:
@@ -73,6 +76,8 @@ def _terms(template: sp.Expr) -> list[sp.Expr]:
         return [template]
     terms = []
     for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(template.args[0])):
+        if base.func is InvLogit:
+            base, exponent = 1 + sp.exp(-base.args[0]), -exponent
         size = sp.log(base if base.is_positive else sp.Abs(base, evaluate=False), evaluate=False)
         terms += _terms(exponent) if base == sp.E else [exponent * size]
     return terms
@@ -96,11 +101,29 @@ class Summation:
 
     def _total(self, term: sp.Expr) -> Node:
         scale, varying = term.as_independent(*self.rows.names, as_Add=False)
-        node = self._log_of_product(varying.args[0]) if varying.func is sp.log else self._plain(varying)
+        node = self._logarithms(varying)
+        if node is None and (node := self._logarithms(-varying)):
+            scale = -scale
+        node = node or self._plain(varying)
         is_fixed = self._compiler.variable not in varying.free_symbols
         return nodes.multiply(
             [self._compiler.shared.node(scale), nodes.remembered(node) if is_fixed else node]
         )
+
+    def _logarithms(self, e: sp.Expr) -> Node | None:
+        """The sum of `e`, if it is a logarithm times a count."""
+        logs, others = sp.sift(sp.Mul.make_args(e), lambda factor: factor.func is sp.log, binary=True)
+        powers = self._whole_counts(sp.Mul(*others)) if len(logs) == 1 else None
+        return None if powers is None else self._log_of_product(logs[0].args[0], powers)
+
+    def _whole_counts(self, e: sp.Expr) -> list[int] | None:
+        """Each row's count times `e`, if that is a count itself, as an observed number of successes is."""
+        if self._compiler.variable in e.free_symbols or not e.is_polynomial():
+            return None
+        values = self._compiler.values(e, _WHOLE_BITS)
+        if any(negative or exponent < 0 or exponent + size > 64 for negative, _, exponent, size in values):
+            return None
+        return [libmp.to_int(value) * count for value, count in zip(values, self.rows.counts, strict=True)]
 
     def _plain(self, e: sp.Expr) -> Node:
         numbers, counts = self._compiler.numbers(e), [libmp.from_int(count) for count in self.rows.counts]
@@ -114,13 +137,17 @@ class Summation:
 
         return nodes.add([part(0), part(1)])
 
-    def _log_of_product(self, e: sp.Expr) -> Node:
-        """The sum of log(e), with one logarithm rather than one for each row."""
-        numbers, guard = self._compiler.numbers(e), sum(self.rows.counts).bit_length() + 2
+    def _log_of_product(self, e: sp.Expr, powers: list[int]) -> Node:
+        """The sum of power times log(e), with one logarithm rather than one for each row."""
+        used = [index for index, power in enumerate(powers) if power]
+        if not used:
+            return lambda x, bits: libmp.fzero
+        numbers = RowCompiler(self._compiler.variable, rows_at(self.rows, used)).numbers(e)
+        counts, guard = [powers[index] for index in used], sum(powers).bit_length() + 2
 
         def product(x: Raw, bits: int) -> Raw:
             work, digits, exponent = bits + guard, 1, 0
-            for value, count in zip(numbers(x, work), self.rows.counts, strict=True):
+            for value, count in zip(numbers(x, work), counts, strict=True):
                 _, factor, shift, _ = value if count == 1 else libmp.mpf_pow_int(value, count, work)
                 digits *= factor
                 excess = max(0, digits.bit_length() - work)
