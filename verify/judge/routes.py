@@ -109,6 +109,13 @@ class Routes:
             self._cross_check(task, found)
         return found
 
+    def unchecked(self, task: Task, digits: int) -> Evidence:
+        """As `strongest` without the second route, for the many alike integrals of a search."""
+        found = self.exact(task)
+        if isinstance(found, Unknown) and is_numeric(task) and len(task.measure.variables) == 1:
+            found = self._attempt("enclosure", task, digits, lambda: self._enclosure.solve(task, digits))
+        return found if self._sharpness(found) >= digits - 2 else self.strongest(task, digits)
+
     def numeric(self, task: Task, digits: int) -> Evidence:
         """An enclosure if it is sharp enough, or else the sharpest evidence."""
         costly = any(piece.density.has(RowSum) for piece in task.measure.pieces)
