@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-import mpmath
 import sympy as sp
 from flint import arb, ctx
-from mpmath.libmp import from_man_exp
 
 from verify.language.errors import CaseError
 from verify.model.balls import enclose
@@ -40,10 +38,3 @@ def ball(constant: sp.Expr) -> arb:
 
 def to_float(constant: sp.Expr) -> float:
     return float(ball(constant))
-
-
-def as_mpf(value: arb) -> mpmath.mpf:
-    """The midpoint of a ball, with no rounding."""
-    if not value.is_finite():
-        return mpmath.mpf(float(value))
-    return mpmath.mp.make_mpf(from_man_exp(*map(int, value.mid().man_exp())))

@@ -14,10 +14,10 @@ import numpy as np
 import sympy as sp
 
 from verify.estimators.compiler import ScaledProgram, compile_scaled
-from verify.estimators.constants import as_mpf
 from verify.estimators.maps import Axis, chart
 from verify.estimators.program import Array
 from verify.estimators.sample import Sample
+from verify.model.conversions import as_mpf
 
 # A block's sum within these bounds has lost nothing to underflow, and its squares do not overflow.
 _SAFE_SUM = (1e-120, 1e120)

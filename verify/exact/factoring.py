@@ -6,8 +6,8 @@ import sympy as sp
 from flint import fmpq_mpoly
 
 from verify.exact.normal.field import Field, OutOfGeneratorsError, Ratio, TooLargeError
-from verify.exact.polynomials import from_flint, to_flint
 from verify.language import held
+from verify.model.conversions import from_flint, to_flint
 
 _MAX_GENERATORS = 32
 # A higher power of a sum is left closed, and a longer polynomial is not factored.

@@ -70,14 +70,9 @@ def _as_gammas(formula: sp.Expr, facts: Facts) -> sp.Expr:
     """Only where no argument can be a pole, so that the formula keeps its domain."""
     ratios = {}
     for node in formula.atoms(sp.factorial, sp.binomial, sp.beta):
-        first, last = node.args[0], node.args[-1]
-        above, below = [first + 1], []
-        if isinstance(node, sp.binomial):
-            below = [last + 1, first - last + 1]
-        elif isinstance(node, sp.beta):
-            above, below = [first, last], [first + last]
-        if isinstance(node, sp.factorial) or all(map(facts.is_positive, above + below)):
-            ratios[node] = sp.Mul(*map(held.gamma, above)) / sp.Mul(*map(held.gamma, below))
+        gammas = held.as_gammas(node) or []
+        if isinstance(node, sp.factorial) or all(facts.is_positive(argument) for argument, _ in gammas):
+            ratios[node] = sp.Mul(*(held.gamma(argument) ** k for argument, k in gammas))
     return held.substitute(formula, ratios)
 
 

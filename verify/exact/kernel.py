@@ -18,6 +18,7 @@ from verify.exact.factoring import factored
 from verify.exact.facts import Facts
 from verify.exact.polynomials import Coefficients, coefficients, degree, is_natural
 from verify.language import held
+from verify.model.conversions import from_flint
 
 # Factoring a longer polynomial, or a larger formula with names in it, is no longer a matter of milliseconds.
 _MAX_FACTORED_DEGREE = 100
@@ -286,8 +287,8 @@ def _factors(base: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, ...]:
         return (base,)
     if (rational := polynomials.rational_polynomial(base, t)) is not None:
         content, factors = rational.factor()
-        each = (([polynomials.from_flint(c) for c in factor.coeffs()], k) for factor, k in factors)
-        return (polynomials.from_flint(content), *(polynomials.polynomial(f, t) ** k for f, k in each))
+        each = (([from_flint(c) for c in factor.coeffs()], k) for factor, k in factors)
+        return (from_flint(content), *(polynomials.polynomial(f, t) ** k for f, k in each))
     degrees = [degree(part, t) for part in base.as_numer_denom()]
     small = all(each is not None and each <= polynomials.MAX_GENERAL_DEGREE for each in degrees)
     if not small or sp.count_ops(base) > _MAX_FACTORED_OPERATIONS:

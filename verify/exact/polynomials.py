@@ -8,9 +8,10 @@ from itertools import zip_longest
 from operator import add, mul
 
 import sympy as sp
-from flint import fmpq, fmpq_poly
+from flint import fmpq_poly
 
 from verify.language import held
+from verify.model.conversions import from_flint, to_flint
 
 # With names or irrational numbers in its coefficients, a longer polynomial takes SymPy too long.
 MAX_GENERAL_DEGREE = 24
@@ -96,14 +97,6 @@ def product(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> Coefficients:
         for j, second in enumerate(right):
             sums[i + j].append(first * second)
     return [sp.Add(*terms) for terms in sums]
-
-
-def to_flint(number: sp.Rational) -> fmpq:
-    return fmpq(number.p, number.q)
-
-
-def from_flint(number: fmpq) -> sp.Rational:
-    return sp.Rational(int(number.p), int(number.q))
 
 
 def _vanishes(coefficient: sp.Expr) -> bool:

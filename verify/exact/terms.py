@@ -66,7 +66,7 @@ def as_term(kernel: Kernel) -> Term | None:
     for base, power in core.others:
         if base.is_Pow and not base.base.has(t) and (line := coefficients(base.exp, t, 1)):
             term.z *= held.power(base.base, line[1] * power)
-        elif (ratio := _as_gammas(base)) is not None:
+        elif (ratio := held.as_gammas(base)) is not None:
             gammas += [(argument, power * sign) for argument, sign in ratio if argument.has(t)]
         else:
             return None
@@ -74,16 +74,3 @@ def as_term(kernel: Kernel) -> Term | None:
         return None
     term.cancel()
     return term
-
-
-def _as_gammas(node: sp.Expr) -> list[tuple[sp.Expr, int]] | None:
-    if isinstance(node, sp.gamma):
-        return [(node.args[0], 1)]
-    if isinstance(node, sp.factorial):
-        return [(node.args[0] + 1, 1)]
-    if isinstance(node, sp.binomial):
-        n, k = node.args
-        return [(n + 1, 1), (k + 1, -1), (n - k + 1, -1)]
-    if isinstance(node, sp.beta):
-        return [(node.args[0], 1), (node.args[1], 1), (sp.Add(*node.args), -1)]
-    return None

@@ -8,13 +8,14 @@ import mpmath
 import sympy as sp
 
 from verify.exact.recognise import recognise
-from verify.judge.numbers import as_ball, as_mpf, good_digits
+from verify.judge.numbers import as_ball, good_digits
 from verify.judge.results import KeyAnswer, ReferenceValue
 from verify.judge.solver import Solver
 from verify.judge.wording import closed_form_of, decimal_of, is_point, readable, rows_of, weakest_kind
 from verify.language.errors import CaseError, DeadlineError, UnsupportedError
 from verify.language.printing import latex
 from verify.model.budget import within
+from verify.model.conversions import as_mpf
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Exact, Region, Unknown
 from verify.model.reading.claim import read_quantity
 from verify.model.reading.wording import Wording

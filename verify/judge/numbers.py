@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-import mpmath
 import sympy as sp
 from flint import arb
-from mpmath.libmp import from_man_exp, to_str
+from mpmath.libmp import to_str
 
+from verify.model.conversions import as_arb, as_mpf
 from verify.model.evidence import Enclosure, Estimate
 
 BITS_PER_DIGIT = math.log2(10)
@@ -20,19 +20,9 @@ def bits_for(digits: int) -> int:
     return int(digits * BITS_PER_DIGIT) + 32
 
 
-def as_mpf(exact: arb) -> mpmath.mpf:
-    """A ball's midpoint, with no rounding."""
-    return mpmath.mp.make_mpf(from_man_exp(*map(int, exact.mid().man_exp())))
-
-
-def _as_arb(number: mpmath.mpf) -> arb:
-    sign, mantissa, exponent, _ = mpmath.mpmathify(number)._mpf_
-    return arb((-int(mantissa) if sign else int(mantissa), int(exponent)))
-
-
 def as_ball(value: Enclosure | Estimate) -> arb:
     """The range that the evidence gives. For an estimate that is a belief, not a proof."""
-    return value.ball if isinstance(value, Enclosure) else arb(_as_arb(value.value), _as_arb(value.error))
+    return value.ball if isinstance(value, Enclosure) else arb(as_arb(value.value), as_arb(value.error))
 
 
 def as_estimate(ball: arb) -> Estimate:

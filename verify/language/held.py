@@ -63,6 +63,20 @@ def beta(a: sp.Expr, b: sp.Expr) -> sp.Expr:
     return sp.beta(a, b, evaluate=False)
 
 
+def as_gammas(node: sp.Expr) -> list[tuple[sp.Expr, int]] | None:
+    """The arguments of the gamma functions whose ratio is `node`, each with its power of 1 or -1."""
+    if isinstance(node, sp.gamma):
+        return [(node.args[0], 1)]
+    if isinstance(node, sp.factorial):
+        return [(node.args[0] + 1, 1)]
+    if isinstance(node, sp.binomial):
+        n, k = node.args
+        return [(n + 1, 1), (k + 1, -1), (n - k + 1, -1)]
+    if isinstance(node, sp.beta):
+        return [(node.args[0], 1), (node.args[1], 1), (sp.Add(*node.args), -1)]
+    return None
+
+
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if not exponent.is_Rational or exponent in (1, -1):
         return sp.Pow(base, exponent)

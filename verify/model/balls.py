@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
 from functools import lru_cache, reduce
 from types import MappingProxyType
 
@@ -52,8 +53,9 @@ def position_of(end: sp.Expr) -> arb:
     return _INFINITIES[end] if end in _INFINITIES else ball(end)
 
 
-def rational(number: sp.Rational) -> arb:
-    return arb(number.p) if number.q == 1 else arb(fmpq(number.p, number.q))
+def rational(number: sp.Rational | Fraction | int) -> arb:
+    above, below = number.numerator, number.denominator
+    return arb(above) if below == 1 else arb(fmpq(above, below))
 
 
 def _three_way(holds: bool, fails: bool) -> bool | None:

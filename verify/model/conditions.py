@@ -62,10 +62,7 @@ def term_density(term: Term, variable: sp.Symbol) -> sp.Expr:
 
 
 def takes_whole_values(distribution: Distribution) -> bool:
-    def whole(span: Span) -> bool:
-        return span.kind is Kind.INTEGERS or (span.kind is Kind.POINT and span.low.is_Integer)
-
-    return all(any(map(whole, supports(term))) for term in distribution.terms)
+    return all(any(span.is_whole for span in supports(term)) for term in distribution.terms)
 
 
 def argument_demands(distribution: Distribution) -> Iterator[Demand]:

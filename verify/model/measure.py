@@ -30,6 +30,10 @@ class Span:
     low_open: bool = False
     high_open: bool = False
 
+    @property
+    def is_whole(self) -> bool:
+        return self.kind is Kind.INTEGERS or (self.kind is Kind.POINT and bool(self.low.is_Integer))
+
     def substituted(self, values: Mapping[sp.Basic, sp.Basic]) -> Span:
         return replace(self, low=substitute(self.low, values), high=substitute(self.high, values))
 

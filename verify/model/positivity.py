@@ -8,12 +8,12 @@ from fractions import Fraction
 from itertools import count, pairwise, product
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 from verify.language.errors import CaseError
 from verify.language.functions import Indicator
 from verify.language.printing import plain
-from verify.model.balls import ball
+from verify.model.balls import ball, rational
 from verify.model.knowledge import Knowledge
 from verify.model.measure import Kind, Measure, Piece, Span
 
@@ -53,10 +53,6 @@ def _surely_nonnegative(factor: sp.Expr, knowledge: Knowledge) -> bool:
     return knowledge.holds(sp.Ge(base, 0, evaluate=False)) is True
 
 
-def _as_ball(value: Fraction) -> arb:
-    return arb(fmpq(value.numerator, value.denominator))
-
-
 def _first_cuts(span: Span) -> list[Fraction]:
     ends = [
         Fraction(float(ball(end))) if not end.is_Rational else Fraction(end.p, end.q)
@@ -86,13 +82,13 @@ def _bad_point(piece: Piece, variables: tuple[sp.Symbol, ...]) -> tuple[list[Fra
                 Fraction(round((low + high) / 2)) if span.kind is Kind.INTEGERS else (low + high) / 2
                 for (low, high), span in zip(box, piece.spans, strict=True)
             ]
-            at_point = {name: _as_ball(x) for name, x in zip(variables, point, strict=True)}
+            at_point = {name: rational(x) for name, x in zip(variables, point, strict=True)}
             height = ball(piece.density, at_point)
             if height < 0:
                 return point, "negative"
             if not height.is_finite() and _has_no_real_value(piece.density, at_point):
                 return point, "not a real number"
-            over_box = {n: _as_ball(a).union(_as_ball(b)) for n, (a, b) in zip(variables, box, strict=True)}
+            over_box = {n: rational(a).union(rational(b)) for n, (a, b) in zip(variables, box, strict=True)}
             if not ball(piece.density, over_box) >= 0:
                 heapq.heappush(queue, (float(height) if height.is_finite() else 0.0, next(order), box))
         if not queue or next(order) > _MAX_BOXES:

@@ -25,17 +25,11 @@ def as_case(case: CaseLike) -> Case:
     return case if isinstance(case, Case) else load(case)
 
 
-def as_mpf(value: SupportsFloat) -> mpmath.mpf:
+def any_real(value: SupportsFloat) -> mpmath.mpf:
     """Any real number, with all of its digits at the current precision."""
     if isinstance(value, Fraction):
         return mpmath.mpf(value.numerator) / value.denominator
-    return mpmath.mpf(
-        str(value)
-        if isinstance(value, Decimal)
-        else value
-        if isinstance(value, int | mpmath.mpf)
-        else float(value)
-    )
+    return mpmath.mpmathify(value if isinstance(value, int | Decimal | mpmath.mpf) else float(value))
 
 
 def true_number(case: Case, quantity: str, digits: int) -> mpmath.mpf:
@@ -60,7 +54,7 @@ def assert_close(value: SupportsFloat, case: CaseLike, quantity: str, *, digits:
     precision = int(digits) + _SPARE_DIGITS
     truth = true_number(as_case(case), quantity, precision)
     with mpmath.workdps(precision + _SPARE_DIGITS):
-        given = as_mpf(value)
+        given = any_real(value)
         if given == truth or (mpmath.isnan(given) and mpmath.isnan(truth)):
             return
         error = abs(given - truth) / (abs(truth) or 1)

@@ -15,7 +15,7 @@ from verify.judge.runs.rates import fit_rate
 from verify.language.errors import CaseError
 from verify.report.document import Document, Paragraph, Table
 from verify.report.render import Displayed
-from verify.testing.assertions import CaseLike, as_case, as_mpf, true_number
+from verify.testing.assertions import CaseLike, any_real, as_case, true_number
 
 _DETERMINISTIC_SIZES = (8, 16, 32, 64, 128, 256, 512, 1024)
 _SEEDED_SIZES = (64, 256, 1024, 4096, 16384)
@@ -123,7 +123,7 @@ def _calls(
 
 def _row(n: int, values: Sequence[SupportsFloat], truth: mpmath.mpf) -> Row:
     with mpmath.workdps(25):
-        errors = [float((as_mpf(value) - truth) / (abs(truth) or 1)) for value in values]
+        errors = [float((any_real(value) - truth) / (abs(truth) or 1)) for value in values]
     estimate = sum(map(float, values)) / len(values)
     if not all(map(math.isfinite, errors)):
         return Row(n, estimate, math.nan)

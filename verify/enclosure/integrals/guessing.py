@@ -8,14 +8,10 @@ import sympy as sp
 from flint import arb
 
 from verify.model.balls import ball
+from verify.model.conversions import exact_middle
 
 # Far beyond this, some fraction would fit any ball.
 _MAX_DENOMINATOR = 10**9
-
-
-def exact_middle(x: arb) -> sp.Rational:
-    mantissa, exponent = map(int, x.mid().man_exp())
-    return sp.Integer(mantissa << exponent) if exponent >= 0 else sp.Rational(mantissa, 1 << -exponent)
 
 
 def simple_number(x: arb) -> sp.Expr | None:

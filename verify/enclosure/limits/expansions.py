@@ -16,10 +16,11 @@ from fractions import Fraction
 from typing import TypeAlias
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb
 
 from verify.enclosure.limits.coefficients import Coefficient
 from verify.model.ball_functions.real import NAN, ONE, ZERO, hull
+from verify.model.balls import rational
 
 Exponent = int | Fraction
 Monomial = tuple[Exponent, Exponent]
@@ -40,10 +41,6 @@ class UnresolvedError(Exception):
     """No expansion is known from this horizon on. There may be one from a later horizon."""
 
 
-def as_ball(exponent: Exponent) -> arb:
-    return arb(fmpq(exponent.numerator, exponent.denominator))
-
-
 def over(a: Monomial, b: Monomial) -> Monomial:
     return a[0] - b[0], a[1] - b[1]
 
@@ -60,7 +57,7 @@ class Horizon:
 
     def highest(self, power: arb, log_power: Exponent) -> arb:
         """A bound on w^power log(w)^log_power."""
-        power, b = power.upper(), as_ball(log_power)
+        power, b = power.upper(), rational(log_power)
         if not (power < 0 or (power <= 0 and log_power <= 0)):
             return NAN
         log = self.log.max(-b / power) if log_power > 0 else self.log
@@ -70,7 +67,7 @@ class Horizon:
         if monomial == UNIT:
             return ONE
         if monomial not in self._peaks:
-            self._peaks[monomial] = hull(ZERO, self.highest(as_ball(monomial[0]), monomial[1]))
+            self._peaks[monomial] = hull(ZERO, self.highest(rational(monomial[0]), monomial[1]))
         return self._peaks[monomial]
 
     def in_units(self, terms: Terms, unit: Monomial) -> arb:
@@ -142,8 +139,8 @@ class Expansion:
             return self if self.terms else other
         if not (self.growth or other.growth):
             return Expansion(self.horizon, collected([*self.terms.items(), *other.terms.items()]))
-        lead = self._rate_against(other) + as_ball(self.top[0] - other.top[0])
-        lag = other._rate_against(self) + as_ball(other.top[0] - self.top[0])
+        lead = self._rate_against(other) + rational(self.top[0] - other.top[0])
+        lag = other._rate_against(self) + rational(other.top[0] - self.top[0])
         large, small = (other, self) if lead < lag or not lag.is_finite() else (self, other)
         terms = collected([*large.terms.items(), *small._terms_beside(large).items()])
         return Expansion(self.horizon, terms, large.growth)
@@ -166,7 +163,7 @@ class Expansion:
         shift: Exponent = power
         if not rate < power:
             shift = Fraction(float(rate) / 2) if -1 < rate < 0 else int(rate.ceil().unique_fmpz())
-        factor = Coefficient(hull(ZERO, self.horizon.highest(rate - as_ball(shift), 0)))
+        factor = Coefficient(hull(ZERO, self.horizon.highest(rate - rational(shift), 0)))
         return {(m[0] + shift, m[1]): c * factor for m, c in self.terms.items()}
 
     def without_growth(self) -> Expansion:
@@ -195,7 +192,7 @@ class Expansion:
         if not self.growth:
             return horizon.in_units(self.terms, UNIT)
         rate = horizon.rate(self.growth)
-        highest = ((c, horizon.highest(rate + as_ball(m[0]), m[1])) for m, c in self.terms.items())
+        highest = ((c, horizon.highest(rate + rational(m[0]), m[1])) for m, c in self.terms.items())
         return sum((c.ball * hull(ZERO, height) for c, height in highest), ZERO)
 
     def integral_beyond(self, horizon: Horizon, shift: int = 0) -> arb:
@@ -205,7 +202,9 @@ class Expansion:
         else:
             rate, share = horizon.rate(self.growth), hull(ZERO, ONE)
         parts = (
-            c.ball * share * _tail_integral(-rate - as_ball(m[0] + shift + 1), as_ball(m[1] + 1), horizon.log)
+            c.ball
+            * share
+            * _tail_integral(-rate - rational(m[0] + shift + 1), rational(m[1] + 1), horizon.log)
             for m, c in self.terms.items()
         )
         return sum(parts, ZERO)

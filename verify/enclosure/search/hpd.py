@@ -8,13 +8,13 @@ import sympy as sp
 from flint import arb
 
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.integrals.guessing import exact_middle
 from verify.enclosure.integrals.masses import mass, pieces_of
 from verify.enclosure.search.levels import Crossing, Edge, at_least
 from verify.enclosure.search.profiles import Atom, density_near, heaviest_first, ranks, stretches
 from verify.enclosure.search.roots import crossing
 from verify.model.ball_functions.real import ONE, ZERO
 from verify.model.balls import ball, position_of
+from verify.model.conversions import exact_middle
 from verify.model.evidence import Enclosure, Exact, Region, Value
 from verify.model.measure import Kind, Measure, Span
 

@@ -63,23 +63,19 @@ def _disjoint(pieces: list[Piece], kind: Kind) -> Iterator[Piece]:
             yield Piece(sp.Add(*here), (Span(low, high - past, kind),))
 
 
-def _is_whole(piece: Piece) -> bool:
-    return piece.span.kind is Kind.INTEGERS or (
-        piece.span.kind is Kind.POINT and bool(piece.span.low.is_Integer)
-    )
-
-
 @lru_cache(maxsize=64)
 def stretches(measure: Measure, kind: Kind, bits: int) -> tuple[Stretch, ...]:
     """The density, or the masses at whole numbers, on disjoint ranges in rising order."""
     pieces = [
-        p for p in pieces_of(measure) if (_is_whole(p) if kind is Kind.INTEGERS else p.span.kind is kind)
+        p for p in pieces_of(measure) if (p.span.is_whole if kind is Kind.INTEGERS else p.span.kind is kind)
     ]
     return tuple(stretch_of(p.density, measure.variable, p.span, bits) for p in _disjoint(pieces, kind))
 
 
 def _other_points(measure: Measure) -> Iterator[Atom]:
-    pieces = [piece for piece in pieces_of(measure) if piece.span.kind is Kind.POINT and not _is_whole(piece)]
+    pieces = [
+        piece for piece in pieces_of(measure) if piece.span.kind is Kind.POINT and not piece.span.is_whole
+    ]
     places, rank = ranks([piece.span.low for piece in pieces])
     for index, place in enumerate(places):
         formula = sp.Add(*(piece.density for piece in pieces if rank[piece.span.low] == index))

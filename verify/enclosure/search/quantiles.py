@@ -9,11 +9,11 @@ import sympy as sp
 from flint import arb
 
 from verify.enclosure.errors import NoEnclosureError
-from verify.enclosure.integrals.guessing import exact_middle
 from verify.enclosure.integrals.masses import mass, pieces_of
 from verify.enclosure.search.profiles import density_near, ranks
 from verify.enclosure.search.roots import crossing, midway
 from verify.model.balls import ball, position_of
+from verify.model.conversions import exact_middle
 from verify.model.evidence import Enclosure, Exact
 from verify.model.measure import Kind, Measure, Span
 

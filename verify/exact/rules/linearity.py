@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import sympy as sp
 
 from verify.exact import polynomials
@@ -9,9 +11,12 @@ from verify.exact.kernel import Kernel, Line, decompose
 from verify.exact.polynomials import coefficients, is_natural
 from verify.exact.rules.gamma import multiplied_out
 from verify.exact.rules.rewrite import Rewrite
+from verify.model.conversions import from_flint, to_flint
 
 # Each term costs about a millisecond, and a longer sum is no longer a form that anyone reads.
 _MAX_TERMS = 48
+# A product of sums, such as a mixture's likelihood, is taken apart a factor at a time, at far more a term.
+_MAX_CROSS_TERMS = 9
 # With irrational ends or names in them, an antiderivative stays a sum of this many powers.
 _MAX_WRITTEN_DEGREE = 130
 
@@ -25,8 +30,8 @@ def polynomial_integral(kernel: Kernel) -> Rewrite | None:
         rational = polynomials.rational_polynomial(weight, kernel.t)
         if rational is not None:
             primitive = rational.integral()
-            area = primitive(polynomials.to_flint(over.high)) - primitive(polynomials.to_flint(over.low))
-            return Rewrite("polynomial", polynomials.from_flint(area))
+            area = primitive(to_flint(over.high)) - primitive(to_flint(over.low))
+            return Rewrite("polynomial", from_flint(area))
     terms = coefficients(weight, kernel.t, _MAX_WRITTEN_DEGREE)
     if terms is None:
         return None
@@ -61,14 +66,13 @@ def expand_least_power(kernel: Kernel, most: int = _MAX_TERMS) -> Rewrite | None
 
 def expand_sum(kernel: Kernel) -> Rewrite | None:
     """Multiply out a factor that is a sum, and no polynomial."""
-    for base, power in kernel.others:
-        if polynomials.degree(base, kernel.t) is None and (terms := multiplied_out(base**power, kernel.t)):
-            if len(terms) > _MAX_TERMS:
-                return None
-            cofactor = kernel.formula / base**power
-            parts = (kernel.range.total(term * cofactor) for term in terms)
-            return Rewrite("linearity", sp.Add(*parts), sharp=False)
-    return None
+    factors = (base**power for base, power in kernel.others if polynomials.degree(base, kernel.t) is None)
+    sums = {factor: terms for factor in factors if (terms := multiplied_out(factor, kernel.t))}
+    if not sums or math.prod(map(len, sums.values())) > (_MAX_TERMS if len(sums) == 1 else _MAX_CROSS_TERMS):
+        return None
+    factor, terms = next(iter(sums.items()))
+    parts = (kernel.range.total(term * (kernel.formula / factor)) for term in terms)
+    return Rewrite("linearity", sp.Add(*parts), sharp=False)
 
 
 def factorise(kernel: Kernel) -> Rewrite | None:

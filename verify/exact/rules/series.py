@@ -12,12 +12,13 @@ from flint import fmpq, fmpq_poly
 from verify.exact import polynomials
 from verify.exact.facts import Facts
 from verify.exact.kernel import Kernel
-from verify.exact.polynomials import coefficients, from_flint, to_flint
+from verify.exact.polynomials import coefficients
 from verify.exact.rules.algebraic import partial_fractions
 from verify.exact.rules.rewrite import Rewrite, digamma, hyper, never, positive, unless_zero, zeta
 from verify.exact.terms import Term, as_term
 from verify.language import held
 from verify.language.functions import BetaCdf, GammaCdf
+from verify.model.conversions import from_flint, to_flint
 
 # Rational terms are added in FLINT, and any others are written out by SymPy.
 _MAX_RATIONAL_TERMS = 3000

@@ -16,6 +16,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.language.held import power
+from verify.model.conversions import from_flint
 
 Monomial = frozenset[tuple[sp.Expr, int]]
 Polynomial = dict[Monomial, fmpq]
@@ -92,7 +93,7 @@ def factored(terms: Polynomial) -> tuple[fmpq, list[tuple[sp.Expr, int]]]:
 
 
 def term(monomial: Monomial, coefficient: fmpq) -> sp.Expr:
-    return sp.Mul(rational(coefficient), *(atom**k for atom, k in monomial))
+    return sp.Mul(from_flint(coefficient), *(atom**k for atom, k in monomial))
 
 
 def quadratics(terms: Polynomial) -> Iterator[list[sp.Expr]]:
@@ -106,15 +107,11 @@ def quadratics(terms: Polynomial) -> Iterator[list[sp.Expr]]:
             ]
 
 
-def rational(number: fmpq) -> sp.Rational:
-    return sp.Rational(int(number.p), int(number.q))
-
-
 def as_expression(flint_polynomial: fmpq_mpoly, generators: Sequence[sp.Expr]) -> sp.Expr:
     terms = []
     for powers, coefficient in flint_polynomial.terms():
         factors = (power(g, sp.Integer(int(k))) for g, k in zip(generators, powers, strict=True) if k)
-        terms.append(sp.Mul(rational(coefficient), *factors))
+        terms.append(sp.Mul(from_flint(coefficient), *factors))
     return sp.Add(*terms)
 
 

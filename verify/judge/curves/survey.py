@@ -13,8 +13,9 @@ import numpy as np
 import sympy as sp
 
 from verify.judge.curves.grid import Array, Block, Layer, Marginal, marginal, place_of, tabulate
-from verify.judge.numbers import as_ball, as_mpf
+from verify.judge.numbers import as_ball
 from verify.language.errors import UnsupportedError
+from verify.model.conversions import as_mpf
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence
 from verify.model.landscape import Landscape, landscape
 from verify.model.measure import Kind, Measure

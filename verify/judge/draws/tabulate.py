@@ -16,6 +16,7 @@ from verify.judge.numbers import as_ball
 from verify.judge.solver import Solver
 from verify.language.errors import CaseError, UnsupportedError
 from verify.language.held import substitute
+from verify.model.conversions import exact_middle
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence
 from verify.model.landscape import Landscape, landscape
 from verify.model.measure import Kind, Measure, Span
@@ -59,8 +60,7 @@ def normalised(solver: Solver, measure: Measure) -> Measure:
     log_mass = solver.evaluated(solver.formula(sp.log(placeholder(Integral(measure))), 30), 30)
     as_float(solver, log_mass)
     assert isinstance(log_mass, Enclosure | Estimate)
-    mantissa, exponent = as_ball(log_mass).mid().man_exp()
-    return measure.times(sp.exp(-int(mantissa) * sp.Integer(2) ** int(exponent)))
+    return measure.times(sp.exp(-exact_middle(as_ball(log_mass))))
 
 
 def peak_of(measure: Measure) -> list[float] | None:

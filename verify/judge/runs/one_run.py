@@ -15,12 +15,12 @@ from verify.estimators.outcome import EPSILON, Outcome
 from verify.estimators.plans import Job, finished
 from verify.estimators.precise import precise_value
 from verify.estimators.streams import REPLAYS
-from verify.judge.numbers import as_mpf
 from verify.judge.results import Finding, Verdict
 from verify.judge.runs.claims import DIGITS, Asserted, shown
 from verify.judge.runs.jobs import job_for, stepped_window
 from verify.judge.runs.targets import target_for
 from verify.judge.solver import Solver
+from verify.model.conversions import as_mpf
 from verify.model.statements import EstimatorRun
 
 # Another program's run, with its own order of operations, may be this many roundings from ours.

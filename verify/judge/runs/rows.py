@@ -12,9 +12,10 @@ from mpmath import mpf
 from verify.estimators.methods import Law, Method
 from verify.estimators.outcome import Outcome
 from verify.estimators.searches import FLAT_TOP
-from verify.judge.numbers import as_ball, as_mpf
+from verify.judge.numbers import as_ball
 from verify.judge.runs.rates import fit_rate
 from verify.judge.runs.results import Real, Reals, Row
+from verify.model.conversions import as_mpf
 from verify.model.evidence import Enclosure, Estimate, Evidence, Exact, Points, Region, Value
 
 # With fewer replicates, a root mean square says less than one run's own standard error.

@@ -14,11 +14,12 @@ from verify.estimators.goals import Goal, Mode, Moments, Quantiles, Total
 from verify.estimators.maps import axes_of
 from verify.estimators.target import Density, Target
 from verify.judge.formulas import placeholders
-from verify.judge.numbers import as_ball, as_mpf
+from verify.judge.numbers import as_ball
 from verify.judge.solver import Solver
 from verify.language.errors import CaseError, UnsupportedError
 from verify.language.functions import Indicator
 from verify.language.held import power, substitute
+from verify.model.conversions import as_mpf
 from verify.model.evidence import Enclosure, Estimate, Evidence
 from verify.model.measure import Measure, Span
 from verify.model.quantities import Body, define
