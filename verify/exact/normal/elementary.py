@@ -15,8 +15,8 @@ from flint import fmpq, fmpq_mpoly, fmpz, fmpz_poly
 
 from verify.exact.facts import Facts
 from verify.exact.normal.field import Field, Ratio, can_raise, common_factor, monic_factors, whole
-from verify.exact.signs.certificates import rational
 from verify.language.lists import open_lists
+from verify.model.conversions import from_flint
 
 T = TypeVar("T")
 # A cosine and a sine, up to a common positive factor.
@@ -197,7 +197,7 @@ class Elementary(Field):
         if multiple.q <= 2:
             return self.constant(0 if multiple.q == 2 else 1 - 2 * int(multiple.p % 2))
         if multiple.q > _MAX_MULTIPLE_ANGLE:
-            return self.generator(("cos pi", multiple), lambda: sp.cos(sp.pi * rational(multiple)))
+            return self.generator(("cos pi", multiple), lambda: sp.cos(sp.pi * from_flint(multiple)))
         steps = int(multiple.q)
         minimal = fmpz_poly.cos_minpoly(2 * steps)
         unit = self.generator(

@@ -23,10 +23,10 @@ from verify.exact.normal.identities import (
     multiplication,
     reflection,
 )
-from verify.exact.signs.certificates import rational
 from verify.language.functions import BetaCdf
 from verify.language.held import HeldPower
 from verify.language.lists import Length, Product, Total, anchor, open_lists, substitute_open
+from verify.model.conversions import from_flint
 
 # Shifts in symbols multiply out into polynomials, and shifts in numbers only into long numbers.
 _MAX_SYMBOLIC_SHIFT = 40
@@ -151,7 +151,7 @@ class NormalForm(Elementary):
             distance = self._distance(("gamma", z - z.floor()), z, 1, _MAX_NUMERIC_SHIFT)
             return self._gamma_generator(self.constant(z + distance)).scaled(_rising(z, distance))
         steps = int(z.ceil()) - 1
-        simpler = fraction_gamma(rational(z - steps))
+        simpler = fraction_gamma(from_flint(z - steps))
         base = self._gamma_generator(self.constant(z - steps)) if simpler is None else self.of(simpler)
         return base.scaled(1 / _rising(z - steps, steps) if steps >= 0 else _rising(z, -steps))
 

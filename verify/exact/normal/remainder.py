@@ -10,8 +10,8 @@ from flint import arb_poly, ctx, fmpq, fmpq_mpoly
 from verify.exact.normal.elementary import Turn, compose, repeated
 from verify.exact.normal.field import Generator, whole
 from verify.exact.normal.form import NormalForm
-from verify.exact.signs.certificates import rational
 from verify.model.balls import ball
+from verify.model.conversions import from_flint
 
 _MAX_ALGEBRAIC_DEGREE = 128
 # A longer remainder comes from formulas that simply differ.
@@ -79,7 +79,7 @@ def _is_null_angle(form: NormalForm, terms: list[tuple[Generator, fmpq]]) -> boo
     if max(map(abs, weights)) > _MAX_MULTIPLE * abs(unit):
         return False
     _, sine = reduce(compose, (_turn(form, each.meaning, weight / unit) for each, weight in terms))
-    total = sp.Add(*(each.meaning * rational(weight / unit) for each, weight in terms))
+    total = sp.Add(*(each.meaning * from_flint(weight / unit) for each, weight in terms))
     within = form.facts.is_positive(sp.pi - total) and form.facts.is_positive(sp.pi + total)
     return within and is_zero(form, sine.above)
 
