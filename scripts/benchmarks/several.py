@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
-from benchmarks.common import Ratio, best_time, forget
+from common import Ratio, best_time, forget
 from scipy import integrate, special
 
 from verify.judge.loading import solver_for

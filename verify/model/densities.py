@@ -63,7 +63,7 @@ def cases(formula: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Basic]]:
 
 
 def is_endless(formula: sp.Expr) -> bool:
-    return formula.has(sp.oo, -sp.oo, sp.nan, sp.zoo)
+    return bool(formula.has(sp.oo, -sp.oo, sp.nan, sp.zoo))
 
 
 def _with_indicators(formula: sp.Expr) -> sp.Expr:

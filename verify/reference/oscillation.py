@@ -44,7 +44,11 @@ def calm_from(e: sp.Expr, x: sp.Symbol, nearest: mpf) -> mpf:
     envelope = e.xreplace(dict.fromkeys(waves, sp.Rational(7, 10)))
     terrain, start = Terrain(envelope, x, nearest, mpmath.inf), nearest
     for part in (envelope, *(wave.args[0] for wave in waves)):
-        features = [*terrain.knots(part)[1:-1], *terrain.turns(part, 1), *terrain.turns(part, -1)]
+        features: list[Knot | Turn] = [
+            *terrain.knots(part)[1:-1],
+            *terrain.turns(part, 1),
+            *terrain.turns(part, -1),
+        ]
         start = max([start, *(_MARGIN * (feature.place + (feature.width or 0)) for feature in features)])
     phases, step = [compiled(wave.args[0], x) for wave in waves], ldexp(start or 1, -30)
     while max(abs(phase(start + 2 * step) - phase(start + step)) for phase in phases) < _LEAST_PHASE / 2:

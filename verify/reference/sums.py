@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from itertools import pairwise
+from typing import TypeAlias
 
 import mpmath
 import sympy as sp
@@ -28,7 +29,7 @@ from verify.reference.integrals import integral_between
 _SHORT, _SHORT_IF_ROUGH = 600, 50_000
 MAX_TERMS = 300_000
 
-Bound = int | mpf
+Bound: TypeAlias = int | mpf
 
 
 @lru_cache(maxsize=8)
@@ -123,7 +124,8 @@ def sum_between(e: sp.Expr, variable: sp.Symbol, low: Bound, high: Bound, accura
 
 def _marks(part: Stretch, terms: Terms) -> set[int]:
     """The integers on both sides of each corner, and of each feature that is too narrow for differences."""
-    narrow = [f.place for f in (*part.knots[1:-1], *part.peaks) if not f.width or f.width < 8]
+    features: list[Knot | Turn] = [*part.knots[1:-1], *part.peaks]
+    narrow = [f.place for f in features if not f.width or f.width < 8]
     places = narrow + [end.place for end in part.ends if not end.is_infinite]
     return {libmp.to_int(place._mpf_, way) for place in places for way in "fc"}
 
@@ -142,7 +144,8 @@ def _reflections(terms: Terms, ends: list[Bound]) -> list[list[bool]]:
 def _gap(terms: Terms, after: Bound, before: Bound, accuracy: int, enough: mpf) -> Amount:
     """The terms strictly between two marks."""
     e, x = terms.expression, terms.variable
-    smooth, found = is_smooth(e, x), []
+    smooth = is_smooth(e, x)
+    found: list[Amount] = []
     ends = [after + 1, before - 1]
     if ends[1] - ends[0] > terms.order and any(map(any, reflected := _reflections(terms, ends))):
         if any(map(all, reflected)) and not any(terms(k) for k in ends if isinstance(k, int)):

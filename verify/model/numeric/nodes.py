@@ -8,13 +8,14 @@ Numbers are mpmath's raw tuples, whose exponents are unbounded, so 10^-1672 need
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import mpmath
 from mpmath import libmp
 from mpmath.libmp import fone, fzero, mpf_add, mpf_div, mpf_exp, mpf_log, mpf_mul, mpf_neg, mpf_pow_int
 
-Raw = tuple[int, int, int, int]
+# The sign, mantissa, exponent and bit count. mpmath gives these tuples no type.
+Raw: TypeAlias = Any
 Node = Callable[[Any, int], Raw]
 
 _GUARD = 16

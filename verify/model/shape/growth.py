@@ -17,7 +17,17 @@ from verify.model.numeric.formula import compiled, constant, sign, wrap
 from verify.model.numeric.rows import row_signs, row_values, rows_at
 from verify.model.numeric.tables import holds
 from verify.model.shape.limits import AT_LIMITS, EVERYWHERE_SMOOTH, Bounded, simpler
-from verify.model.shape.series import DEPTH, ONE, SCALES, Algebra, Monomial, Series, Unsure, constant_series
+from verify.model.shape.series import (
+    DEPTH,
+    ONE,
+    SCALES,
+    Algebra,
+    Monomial,
+    Series,
+    Term,
+    Unsure,
+    constant_series,
+)
 from verify.model.shape.waves import wave_bounds
 
 # More terms than this are never asked for; it bounds how deep a cancellation can be followed.
@@ -208,7 +218,7 @@ class Expansion:
         if e.func is Bounded:
             return self._term(e, n)
         if e.func is RowSum:
-            return self._row_sum(*e.args, n)
+            return self._row_sum(e.args[0], e.args[1], n)
         if e.func in _SWITCHES:
             return _SWITCHES[e.func](self, e, n)
         if (plainer := simpler(e)) is not None:
@@ -289,7 +299,7 @@ class Expansion:
 
     def _summed(self, series: Series, rows: Rows, n: int) -> Series:
         algebra, slightly_less = self.algebra, self.algebra.raised(SCALES[-1], sp.S.NegativeOne)
-        terms = []
+        terms: list[Term] = []
         for m, c in [*series.terms, *([(series.rest, None)] if series.rest else [])]:
             if not _holds_rows(m):
                 if c is None:

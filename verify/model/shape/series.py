@@ -88,7 +88,8 @@ class Algebra:
 
     def _collected(self, terms: Iterable[Term]) -> tuple[Term, ...]:
         merged: list[Term] = []
-        for m, c in sorted(terms, key=cmp_to_key(lambda a, b: self.compare(b[0], a[0]))):
+        size = cmp_to_key(self.compare)
+        for m, c in sorted(terms, key=lambda term: size(term[0]), reverse=True):
             if merged and self.compare(merged[-1][0], m) == 0:
                 c += merged.pop()[1]
                 if self.is_zero(c):

@@ -161,7 +161,7 @@ class Terrain:
             return [end for end in (self.low, self.high) if mpmath.isfinite(end)] or [mpf(0)]
         formula = terrain.formula(envelope)
         for turn in terrain.turns(envelope, 1):
-            places = (turn.place + k * turn.width for k in (-32, -16, -4, 0, 4, 16, 32))
+            places = [turn.place + k * turn.width for k in (-32, -16, -4, 0, 4, 16, 32)]
             found += [(place, formula(place)) for place in places if self.low < place < self.high]
         found.sort()
         top = max(abs(value) for _, value in found)

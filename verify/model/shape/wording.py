@@ -48,7 +48,8 @@ def _monomial(m: Monomial, distance: str, *, inverted: bool) -> str:
     scales = [distance, f"log({'1/' * inverted}{distance})"]
     while len(scales) < len(m.powers):
         scales.append(f"log({scales[-1]})")
-    above, below = [], []
+    above: list[str] = []
+    below: list[str] = []
     if m.large:
         inner, c = m.large[0]
         rate = {sp.S.One: "", sp.S.NegativeOne: "-"}.get(c, f"{_number(c)} ")

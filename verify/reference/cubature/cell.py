@@ -52,9 +52,9 @@ class Axis:
     def locate(self, x: Array) -> Array:
         """The u of values of a variable whose ends are constants."""
         low, high = self.ends
-        return (
-            x if self.free else (np.log(x - low) if self.low else 0) - (np.log(high - x) if self.high else 0)
-        )
+        if self.free:
+            return x
+        return np.asarray((np.log(x - low) if self.low else 0) - (np.log(high - x) if self.high else 0))
 
     def place(self, u: Array, earlier: list[Array]) -> tuple[list[Array], Array]:
         """The variable's three coordinates at `u`, and log dx/du."""

@@ -46,7 +46,7 @@ class Peak:
     def given(self, earlier: Array) -> tuple[Array, float]:
         """The mean and sd of the next coordinate given the earlier ones, were the peak Gaussian."""
         k = len(earlier)
-        lower = np.linalg.qr(self.frame.T, mode="r").T
+        lower = np.linalg.qr(self.frame.T).R.T
         slopes = np.linalg.lstsq(lower[:k, :k].T, lower[k, :k])[0]
         return self.centre[k] + slopes @ (earlier - self.centre[:k, None]), abs(float(lower[k, k]))
 
