@@ -34,7 +34,9 @@ class FarLeaf(Leaf):
     def __init__(self, end: End, start: sp.Expr, method: Method, bits: int, integrate: Integrate) -> None:
         self.end, self.bits = end, bits
         self.at = -end.side * start if end.is_infinite else end.at + end.side / start
-        self._integral = lambda e: method(e, end.variable, start, bits - _SHORT_OF_NODES, integrate)
+        self._integral: Callable[[sp.Expr], Amount] = lambda e: method(
+            e, end.variable, start, bits - _SHORT_OF_NODES, integrate
+        )
         self._amounts: dict[sp.Expr, Amount] = {}
 
     def places(self) -> tuple[mpf, mpf]:

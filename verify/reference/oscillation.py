@@ -19,6 +19,7 @@ from verify.model.numeric.formula import compiled, constant
 from verify.model.numeric.nodes import Unevaluable
 from verify.model.numeric.polynomials import coefficients
 from verify.model.shape.growth import growth
+from verify.model.shape.scan import Hint, Turn
 from verify.model.shape.terrain import Terrain
 from verify.model.shape.waves import WAVES, harmonics
 from verify.reference.amount import Amount, Integrate, added, node_bits
@@ -44,7 +45,7 @@ def calm_from(e: sp.Expr, x: sp.Symbol, nearest: mpf) -> mpf:
     envelope = e.xreplace(dict.fromkeys(waves, sp.Rational(7, 10)))
     terrain, start = Terrain(envelope, x, nearest, mpmath.inf), nearest
     for part in (envelope, *(wave.args[0] for wave in waves)):
-        features: list[Knot | Turn] = [
+        features: list[Hint | Turn] = [
             *terrain.knots(part)[1:-1],
             *terrain.turns(part, 1),
             *terrain.turns(part, -1),

@@ -19,7 +19,7 @@ from verify.model.numeric.chebyshev import fixed
 from verify.model.numeric.formula import compiled, wrap
 from verify.model.numeric.nodes import Raw, Unevaluable
 from verify.model.numeric.tables import GAMMAS, written_as_product
-from verify.model.shape.scan import PLACE_BITS
+from verify.model.shape.scan import PLACE_BITS, Hint, Turn
 from verify.model.shape.stretch import Stretch, stretches
 from verify.model.shape.waves import WAVES
 from verify.reference.amount import Amount, added, node_bits
@@ -124,7 +124,7 @@ def sum_between(e: sp.Expr, variable: sp.Symbol, low: Bound, high: Bound, accura
 
 def _marks(part: Stretch, terms: Terms) -> set[int]:
     """The integers on both sides of each corner, and of each feature that is too narrow for differences."""
-    features: list[Knot | Turn] = [*part.knots[1:-1], *part.peaks]
+    features: list[Hint | Turn] = [*part.knots[1:-1], *part.peaks]
     narrow = [f.place for f in features if not f.width or f.width < 8]
     places = narrow + [end.place for end in part.ends if not end.is_infinite]
     return {libmp.to_int(place._mpf_, way) for place in places for way in "fc"}

@@ -37,7 +37,8 @@ class OutOfRange(Unevaluable):
 
 def magnitude(value: Raw) -> int:
     """The least m with |value| < 2^m."""
-    return value[2] + value[3]
+    size: int = value[2] + value[3]
+    return size
 
 
 def remembered(node: Node) -> Node:

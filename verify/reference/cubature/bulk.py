@@ -139,8 +139,8 @@ def _resolved(marks: Array, levels: Array) -> np.ndarray:
     # Two places of equal height may stand on either side of a narrow peak.
     has_middle = (first < top) & (top < last) | (levels[:, 2] - levels[:, [0, 4]].max(axis=1) < 3 * _DROP)
     tight = (first - before) + (after - last) <= 1.5 * (last - first)
-    resolved: np.ndarray = tight & (has_middle | (after - before < 1.2 * (last - first)))
-    return resolved | (after - before < NARROWEST * np.abs(top) / 8)
+    resolved = tight & (has_middle | (after - before < 1.2 * (last - first)))
+    return np.asarray(resolved | (after - before < NARROWEST * np.abs(top) / 8))
 
 
 def _next_places(marks: Array, levels: Array) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import mpmath
 import numpy as np
@@ -78,9 +78,11 @@ class Cubature:
     @np.errstate(all="ignore")
     def integral(self, weight: Weight | None) -> Estimate | Diverges:
         """The error is relative to the integral of the absolute value."""
-        factor = weight and Factor(
-            lambda u: self.cell.evaluate(weight.log_size, u), lambda u: self.cell.evaluate(weight.sign, u)
-        )
+        factor = None
+        if weight is not None:
+            factor = Factor(
+                partial(self.cell.evaluate, weight.log_size), partial(self.cell.evaluate, weight.sign)
+            )
         try:
             followed, remainder = self._follow(factor)
         except Divergent as divergence:
@@ -168,4 +170,4 @@ def _may_be_rugged(terrain: Terrain) -> bool:
 
 def starts(dimension: int) -> Array:
     """Points at many distances from the origin, always the same ones."""
-    return np.random.default_rng(0).normal(size=(len(_START_SCALES), dimension)) * _START_SCALES[:, None]
+    return np.random.default_rng(0).normal(0, _START_SCALES[:, None], (len(_START_SCALES), dimension))

@@ -51,7 +51,7 @@ class Lines(Tree):
         inner, step, reach = self.inner.tally(values), self.step[self.line], self.frames.reach
 
         def total(terms: Array) -> Array:
-            return np.bincount(self.line, terms, len(self.step))
+            return np.asarray(np.bincount(self.line, terms, len(self.step)), dtype=np.float64)
 
         alternating = 1 - 2 * (np.rint(self.t / step).astype(np.intp) & 1)
         step_error = np.abs(total(inner.value * alternating)) * self.step * self._can_halve()

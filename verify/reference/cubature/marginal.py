@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
+from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from verify.reference.cubature.cell import Array, Unsettled
@@ -44,7 +45,7 @@ class _Scan:
     heights: Array
 
     def density(self, x: Array, reach: float = NEAR_END) -> Array:
-        return np.sum([strip.density(x, reach) for strip in self.strips], axis=0)
+        return _added([strip.density(x, reach) for strip in self.strips])
 
 
 class Marginal:
@@ -84,10 +85,10 @@ class Marginal:
         return Place(x, 0.0 if x in self._ends else error + 4 * _EPSILON * abs(x))
 
     def _tail(self, x: float, side: int) -> Array:
-        return np.sum([strip.tail(x, side) for strip in self._strips], axis=0)
+        return _added([strip.tail(x, side) for strip in self._strips])
 
     def _interpolated(self, x: float) -> Array:
-        return np.sum([strip.interpolated(x) for strip in self._strips], axis=0)
+        return _added([strip.interpolated(x) for strip in self._strips])
 
     @cached_property
     def _nodes(self) -> Array:
@@ -189,7 +190,11 @@ def _root(function: Callable[[float], float], low: float, high: float) -> float:
     return float(brentq(function, low, high, xtol=1e-300, rtol=4 * _EPSILON, maxiter=300, disp=False))
 
 
-def _highest_runs(heights: Array, floor: float) -> list[Array]:
+def _added(parts: list[Array]) -> Array:
+    return np.asarray(np.sum(parts, axis=0))
+
+
+def _highest_runs(heights: Array, floor: float) -> list[NDArray[np.intp]]:
     """The runs of equal heights, as indices, that stand above both neighbours and above `floor`."""
     steps = np.flatnonzero(np.abs(np.diff(heights)) > _TIE * heights[1:])
     padded = np.concatenate([[-np.inf], heights, [-np.inf]])

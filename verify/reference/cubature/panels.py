@@ -73,7 +73,7 @@ class Panels(Tree):
         inner, reach = self.inner.tally(values), self.frames.reach
 
         def total(terms: Array) -> Array:
-            return np.bincount(self.line, terms, len(self.frames))
+            return np.asarray(np.bincount(self.line, terms, len(self.frames)), dtype=np.float64)
 
         last = np.abs(by_panel(inner.value) @ TO_COEFFICIENTS[-_LAST_COEFFICIENTS:].T)
         step_error, inherited = last.max(axis=1) * self.half_widths, self._areas(inner.error)

@@ -66,7 +66,8 @@ class Strip:
         u = self._axis.locate(x)
         u = np.where(np.isinf(u), np.sign(u) * reach + self._centre, u)
         values, errors, log_unit = slices(self._terrain, u, self._cubature.tolerance, self._cubature.noise)
-        return np.array([values, errors]) * np.exp(log_unit + self._log_constant - self._axis.place(u, [])[1])
+        unit = np.exp(log_unit + self._log_constant - self._axis.place(u, [])[1])
+        return np.array([values * unit, errors * unit])
 
     def _find(self, x: float) -> tuple[int, float]:
         """The panel that holds `x`, and the place of `x` in it from -1 to 1."""

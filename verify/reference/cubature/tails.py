@@ -69,7 +69,7 @@ def log_remainder(cell: Cell, terrain: Terrain, ladder: Ladder) -> float:
     rungs = rungs[-4:]
     log_masses = ladder.log_masses[rungs]
     if not _soars(log_masses):
-        log_masses = np.array([_log_mass(cell, terrain, ladder, rung) for rung in rungs])
+        log_masses = np.array([_log_mass(cell, terrain, ladder, int(rung)) for rung in rungs])
     slopes = np.diff(log_masses) / np.diff(RUNGS[rungs])
     if len(slopes) == 3 and _never_turns_down(slopes):
         raise Divergent(f"the integrand does not die away {_where(cell, ladder)}")
