@@ -7,9 +7,8 @@ from sympy import cos, exp, log, oo, pi, sin, sqrt
 
 from verify.enclosure.curves.lowering import curve_of
 from verify.enclosure.limits.ends import End
-from verify.enclosure.limits.expansions import as_ball
 from verify.language.functions import BetaCdf, GammaCdf, GammaTail, InvLogit, Phi, symbol
-from verify.model.balls import ball, position_of
+from verify.model.balls import ball, position_of, rational
 
 R, S = sp.Rational, sp.S
 t = symbol("t")
@@ -46,7 +45,9 @@ NEAR_AN_END = [
 
 def value_of(expansion, w):
     def total(terms):
-        return sum((c.ball * w ** as_ball(a) * w.log() ** as_ball(b) for (a, b), c in terms.items()), arb(0))
+        return sum(
+            (c.ball * w ** rational(a) * w.log() ** rational(b) for (a, b), c in terms.items()), arb(0)
+        )
 
     return total(expansion.growth).exp() * total(expansion.terms)
 

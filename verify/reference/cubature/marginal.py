@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
 
 from verify.reference.cubature.cell import Array, Unsettled
@@ -190,8 +190,8 @@ def _root(function: Callable[[float], float], low: float, high: float) -> float:
     return float(brentq(function, low, high, xtol=1e-300, rtol=4 * _EPSILON, maxiter=300, disp=False))
 
 
-def _added(parts: list[Array]) -> Array:
-    return np.asarray(np.sum(parts, axis=0))
+def _added(parts: Sequence[ArrayLike]) -> Array:
+    return np.asarray(np.sum(np.asarray(parts), axis=0))
 
 
 def _highest_runs(heights: Array, floor: float) -> list[NDArray[np.intp]]:
