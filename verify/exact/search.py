@@ -10,6 +10,7 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.kernel import Kernel, Range, decompose
+from verify.exact.polynomials import is_unwieldy
 from verify.exact.rules import (
     algebraic,
     beta,
@@ -54,6 +55,7 @@ INTEGRAL_RULES: tuple[Rule, ...] = (
     waves.beta_waves,
     waves.gamma_waves,
     waves.line_waves,
+    waves.gaussian_moment_waves,
     waves.dirichlet_integral,
     waves.sine_integral,
     waves.wallis_integral,
@@ -67,8 +69,10 @@ INTEGRAL_RULES: tuple[Rule, ...] = (
     substitutions.split_at_zero,
     substitutions.power_substitution,
     linearity.expand_sum,
+    substitutions.logit_substitution,
     substitutions.log_substitution,
     substitutions.exp_substitution,
+    substitutions.probit_substitution,
     linearity.factorise,
 )
 SUM_RULES: tuple[Rule, ...] = (
@@ -86,6 +90,8 @@ _MAX_FAILURES = 8
 
 
 def integrate(integrand: sp.Expr, over: Range, *, conditional: bool = False) -> Worked | None:
+    if is_unwieldy(integrand, over.t):
+        return None
     node = over.total(integrand)
     return Worked(node) if node == 0 else _Search(INTEGRAL_RULES, over.facts, conditional).work_out(node)
 

@@ -47,7 +47,7 @@ from verify.model.tasks import Hpd, Integral, Modes, Task, placeholder
 # Digits of a mean to take moments about. More would only lengthen the weights.
 _CENTRE_DIGITS = 12
 # The share of the case's time for testing, at hundreds of digits, claims that already seem to hold.
-_SPARE_SHARE = 1 / 10
+_SPARE_SHARE = 1 / 20
 
 Supply = Callable[[Task, int], Evidence]
 

@@ -80,3 +80,17 @@ def within(seconds: float, work: Callable[[], T], otherwise: T, *, wall_clock: b
         if limit.expired:
             return otherwise
         raise OutOfTime from None
+
+
+@dataclass
+class Allowance:
+    """Processor time that several pieces of optional work share."""
+
+    seconds: float
+
+    def spend(self, work: Callable[[], T], otherwise: T) -> T:
+        start = time.process_time()
+        try:
+            return within(self.seconds, work, otherwise) if self.seconds > 0 else otherwise
+        finally:
+            self.seconds -= time.process_time() - start

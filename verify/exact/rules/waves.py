@@ -116,6 +116,27 @@ def line_waves(kernel: Kernel) -> Rewrite | None:
     return Rewrite("fourier", sp.Add(*(even * damped[w] for w, (even, _) in waves.items())) / (1 + is_half))
 
 
+def gaussian_moment_waves(kernel: Kernel) -> Rewrite | None:
+    """A wave of frequency w moves the centre of a normal law by i w variance, and its moments with it."""
+    waves, core = _split_waves(kernel)
+    weight, core = core.split()
+    if waves == _CONSTANT or core.lines or core.others or not kernel.range.is_whole_line:
+        return None
+    square, terms = completed_square(core), coefficients(weight, kernel.t, _MAX_POWER)
+    if not square or terms is None or not kernel.facts.is_positive(square[2]):
+        return None
+    peak, centre, variance = square
+    terms, value = polynomials.about(terms, centre), sp.S.Zero
+    for w, pair in _about(waves, centre).items():
+        # The moments are real and imaginary by turns, so they meet the cosine and the sine by turns.
+        moments = [sp.S.Zero, sp.S.One]
+        for k in range(1, len(terms)):
+            moments.append(variance * ((-1) ** (k + 1) * w * moments[-1] + (k - 1) * moments[-2]))
+        total = sp.Add(*(c * moments[k + 1] * pair[k % 2] for k, c in enumerate(terms)))
+        value += total * held.exp(peak - variance * w**2 / 2)
+    return Rewrite("fourier", sp.sqrt(2 * sp.pi * variance) * value)
+
+
 def dirichlet_integral(kernel: Kernel) -> Rewrite | None:
     """Waves over a power of t on the half line, by the Mellin transform of each (DLMF 5.9.6, 5.9.7).
 
