@@ -14,6 +14,7 @@ def case(prior, likelihood=None, assume=(), **data):
 
 URN = case("M ~ DiscreteUniform(0, 4)", "x ~ Hypergeometric(M, 4 - M, n)", n=2, x=2)
 CENSORED = case("r ~ Exponential(b)", "y ~ Exponential(r) observed y > 1", b=1)
+PROBIT = case("t ~ Normal(0, sd=1)", "y ~ Bernoulli(Phi(t))", y=[1, 1, 0, 1])
 RISING = case("t ~ Exponential(1)", "x ~ 2x/t^2 on [0, t]", x=[1, 2])
 
 CLAIMS = [
@@ -46,6 +47,50 @@ CLAIMS = [
         "Pareto(max(1, max(abs(x))), 2 + len(x))",
         "Pareto(max(abs(x)), 2 + len(x))",
     ),
+    # A likelihood of N^-n falls from the largest number seen.
+    (
+        case("N ~ 1/N on integers [1, oo)", "y ~ DiscreteUniform(1, N)", y=[3, 6]),
+        "mode",
+        "max(y)",
+        "2 min(y)",
+    ),
+    # The log density is -log(s) - y^2/(2 s^2) - s^2/2, whose derivative is 0 where s^4 + s^2 = y^2.
+    (
+        case("s ~ HalfNormal(1)", "y ~ Normal(0, sd=s)", ["y > 0"], y=2),
+        "mode",
+        "sqrt((sqrt(1 + 4y^2) - 1)/2)",
+        "sqrt((sqrt(1 + 8y) - 1)/2)",
+    ),
+    (
+        case("t ~ 1 on (-oo, oo)", ["x ~ Cauchy(t, 1)", "y ~ Cauchy(t, 1)"], x=1, y=6),
+        "median",
+        "(x + y)/2",
+        "(x + 6)/2 + y - 6",
+    ),
+    # Phi(t) is uniform under the prior, so these are Laplace's rule and the Beta integral.
+    (PROBIT, "predictive(y = 1)", "(sum(y) + 1)/(len(y) + 2)", "3/4"),
+    (PROBIT, "P(t > 0)", "13/16", "3/16"),
+    (case("p ~ exp(-logit(p)^2/2)/(p(1-p)) on (0, 1)"), "prior_integral", "sqrt(2 pi)", "1"),
+    # Given a success, one in two trials has chance 2(1 - p)/(2 - p), and one in one trial is sure.
+    (
+        case("p ~ Uniform(0, 1)", "y ~ Binomial(n, p) on integers [1, n]", n=[2, 1], y=[1, 1]),
+        "marginal",
+        "2 - 2 log(2)",
+        "1/6",
+    ),
+    # exp(m) is Gamma(n, sum(exp(-x))) for Gumbel data, and t is Gamma(1 + n, 1 + sum(x^k)) for Weibull data.
+    (
+        case("m ~ 1 on (-oo, oo)", "x ~ exp(m - x - exp(m - x)) on (-oo, oo)", x=[1, 2]),
+        "E(exp(m))",
+        "len(x)/sum(exp(-x))",
+        "2/sum(exp(-x))",
+    ),
+    (
+        case("t ~ Exponential(1)", "x ~ Weibull(k, t^(-1/k))", k=2, x=[1, 2]),
+        "mean",
+        "(1 + len(x))/(1 + sum(x^k))",
+        "(1 + len(x))/(1 + sum(x^2) + k - 2)",
+    ),
     # invlogit(b) + invlogit(-b) = 1.
     (
         case("b ~ Normal(0, sd=1)", "y ~ Bernoulli(invlogit(b))", y=1),
@@ -71,3 +116,17 @@ def test_a_constant_factor_comes_out_of_a_product_over_a_list():
 
 def test_a_censored_observation_is_not_a_name_that_lacks_a_value():
     assert not solver_for(spec_from(CENSORED)).symbols
+
+
+@pytest.mark.parametrize("head", ["f(p) =", "kernel:", "lambda p:", "function(p)", "@(p)"])
+def test_a_name_for_the_kernel_does_not_turn_proportional_into_equal(head):
+    solver = solver_for(spec_from(case("p ~ Beta(3, 2)")))
+    assert check_claim(solver, f"posterior ∝ {head} p^2 (1-p)").verdict == "proved"
+    assert check_claim(solver, f"posterior ∝ {head} p (1-p)").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "answer", [r"\num{0.600}", r"\frac{3{,}000{,}000}{5{,}000{,}000}", "0.60 with absolute error < 6.7e-15"]
+)
+def test_pasted_numbers(answer):
+    assert check_claim(solver_for(spec_from(case("p ~ Beta(3, 2)"))), f"mean = {answer}").verdict == "proved"

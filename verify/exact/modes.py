@@ -19,7 +19,7 @@ from verify.exact.slopes import Slope, Stretch, slope_of, stretches, top_by_case
 from verify.exact.terms import Term, as_term
 from verify.language import held
 from verify.model.evidence import Exact, Region, Unknown
-from verify.model.measure import Kind, Measure, Span
+from verify.model.measure import Kind, Measure, Piece, Span
 from verify.model.regions import smooth_pieces
 from verify.model.steps import Step
 from verify.model.zeros import sign_changes
@@ -152,9 +152,22 @@ def _whole_modes(measure: Measure, facts: Facts) -> Region | Unknown:
         steps.append(Step("ratio", held.substitute(density, {t: t + 1}) / density, ratio, (t < over.high,)))
     elif (length := over.high - over.low).is_Integer and length < MAX_WRITTEN_TERMS:
         points = [over.low + j for j in range(int(length) + 1)]
+    else:
+        return _monotone_mode(density, over)
     return _highest(
         [_Candidate(at, at, held.substitute(density, {t: at})) for at in points or []], facts, steps
     )
+
+
+def _monotone_mode(density: sp.Expr, over: Range) -> Region | Unknown:
+    """An end of a range of whole numbers, if the formula only falls or only rises between them too."""
+    found = profile(Measure((over.t,), (Piece(density, (Span(over.low, over.high),)),)), over.facts) or []
+    if len(found) != 1 or not found[0].sign or (found[0].low, found[0].high) != (over.low, over.high):
+        return _UNSETTLED
+    at = over.high if found[0].sign > 0 else over.low
+    if at.is_infinite:
+        return _UNSETTLED
+    return _highest([_Candidate(at, at, found[0].slope.height(at))], over.facts, slope_steps(found))
 
 
 def _turning_points(term: Term, over: Range) -> list[sp.Expr] | None:

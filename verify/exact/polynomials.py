@@ -17,6 +17,8 @@ from verify.model.conversions import from_flint, to_flint
 MAX_GENERAL_DEGREE = 24
 # FLINT multiplies and integrates a rational polynomial of this degree in some tens of milliseconds.
 MAX_RATIONAL_DEGREE = 2500
+# Each such factor doubles the length of the product when it is multiplied out.
+_MAX_IRRATIONAL_FACTORS = 4
 
 Coefficients = list[sp.Expr]
 
@@ -62,6 +64,13 @@ def rational_polynomial(expression: sp.Expr, t: sp.Symbol) -> fmpq_poly | None:
     if written is None or written > MAX_RATIONAL_DEGREE or not _is_rational(expression, t):
         return None
     return _rational(expression)
+
+
+def is_unwieldy(formula: sp.Expr, t: sp.Symbol) -> bool:
+    """Whether many factors are polynomials with numbers such as exp(-2), as for a mixture's weight."""
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(formula))
+    sums = (base for base in bases if base.is_Add and base.free_symbols == {t} and degree(base, t))
+    return sum(not _is_rational(base, t) for base in sums) > _MAX_IRRATIONAL_FACTORS
 
 
 def polynomial(terms: Sequence[sp.Expr], at: sp.Expr) -> sp.Expr:

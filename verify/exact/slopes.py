@@ -12,7 +12,7 @@ from verify.exact.cells import Cell, in_order
 from verify.exact.form import book_form
 from verify.exact.inverse import solved
 from verify.exact.kernel import Kernel, Range, decompose
-from verify.exact.polynomials import coefficients, monomial, polynomial
+from verify.exact.polynomials import coefficients, degree, is_unwieldy, monomial, polynomial
 from verify.exact.spelling import spelt_out
 from verify.language import held
 from verify.language.functions import InvLogit
@@ -21,8 +21,8 @@ from verify.model.regions import between
 from verify.model.steps import Step
 from verify.model.zeros import sign_changes
 
-# With more factors than this, the numerator of the derivative has too high a degree to solve.
-_MAX_FACTORS = 12
+# The numerator of the derivative has about the factors' degree in all; past this it is too high to solve.
+_MAX_DEGREE = 14
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ class Stretch:
 
 def slope_of(cell: Cell) -> Slope | None:
     t = cell.range.t
-    if not cell.is_analytic:
+    if not cell.is_analytic or is_unwieldy(cell.density, t):
         return None
     constant, kernel = decompose(spelt_out(cell.density, t), cell.range)
-    if len(kernel.lines) + len(kernel.others) > _MAX_FACTORS:
+    if len(kernel.lines) + sum(degree(base, t) or 1 for base, _ in kernel.others) > _MAX_DEGREE:
         return None
     terms = [line.side * (line.power / line.distance(t)) for line in kernel.lines]
     terms += [power * base.diff(t) / base for base, power in kernel.others]
@@ -171,6 +171,9 @@ def _chart(slope: Slope) -> _Chart | None:
     over, t = slope.range, slope.range.t
     if (terms := coefficients(slope.deciding, t, 2)) is not None:
         return _Chart(terms, (over.low, over.high), t, over)
+    terms = coefficients(slope.deciding, t, 4)
+    if terms and not any(terms[1::2]) and over.side(sp.S.Zero) == 1:
+        return _Chart(terms[::2], (over.low**2, over.high**2), t**2, over)
     v, deciding = sp.Dummy(real=True), sp.expand_mul(slope.deciding)
     for node in sp.ordered(deciding.atoms(sp.log, sp.Pow, sp.exp, InvLogit)):
         if node.count(t) != 1 or deciding.xreplace({node: v}).has(t):

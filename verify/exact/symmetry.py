@@ -80,7 +80,9 @@ def _guesses(measure: Measure, ranges: list[Range], facts: Facts) -> list[sp.Exp
             centres.add(factored(-terms[-2] / ((len(terms) - 1) * terms[-1])))
     outer = in_order(centres, facts)
     halfway = [(outer[0] + outer[-1]) / 2, outer[0] / 2, outer[-1] / 2] if outer else []
-    return list(dict.fromkeys([sp.S.Zero, *halfway]))
+    # Centres with names in them have no order, but their mean needs none.
+    mean = [sp.Add(*centres) / len(centres)] if centres and not outer else []
+    return list(dict.fromkeys([sp.S.Zero, *halfway, *mean]))
 
 
 def _are_same(first: sp.Expr, second: sp.Expr, over: Range) -> bool:

@@ -149,6 +149,9 @@ def _separate(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
             for part, weight in _separate(term).items():
                 parts[part] += weight
         return parts
+    if isinstance(expression, sp.exp):
+        fixed, varying = _partition(sp.expand_mul(expression.args[0], deep=False), sp.Add)
+        return {exp(varying): exp(fixed)}
     if expression.is_Mul:
         first, rest = expression.as_two_terms()
     elif expression.is_Pow and expression.base.is_Add and expression.exp in range(2, 9):

@@ -65,7 +65,9 @@ def _braced(depth: int) -> str:
     return r"[^{}]*+" if depth == 0 else rf"(?:[^{{}}]++|\{{{_braced(depth - 1)}\}})*+"
 
 
-_WRAPPER = r"\\(?:boxed|underline|fbox|mbox|text[a-z]{0,6}|math[a-z]{2,4}|operatorname\*?|boldsymbol|bm)\s*"
+_WRAPPER = (
+    r"\\(?:boxed|underline|num|fbox|mbox|text[a-z]{0,6}|math[a-z]{2,4}|operatorname\*?|boldsymbol|bm)\s*"
+)
 _GAP = f"[ {BREAK}]*+"
 _LETTER = r"[^\W\d_]"
 _DECIMAL = r"-?\d++\.\d*+(?:e[-+]?\d+)?"
@@ -146,7 +148,7 @@ SCRIPTS: Sequence[Rule] = (
 HABITS: Sequence[Rule] = (
     # Prompts, and the head of an assignment or of a function of the parameter.
     (r"(^|[=≈])\s*+(?:(?:>>>?|##|#>|Out ?\[\d+\]:|\[1\](?=\s+[-\dI]))\s*)+", r"\1 "),
-    (r"(^|=)\s*+(?:@\(\w+\)|function ?\(\w+\)|lambda \w+:|[\w.]+ <- )", r"\1 "),
+    (r"(^|[=∝])\s*+(?:@\(\w+\)|function ?\(\w+\)|lambda \w+:|[\w.]+ <- )", r"\1 "),
     # Markdown, comments and quotes.
     (r"[$`]|(?<=[\d)])\s#.*", " "),
     (r"(^|[=≈])\s*+\*\*([^*]++)\*\*", r"\1 \2"),
@@ -154,9 +156,11 @@ HABITS: Sequence[Rule] = (
     # Words that add nothing, such as "(3 d.p.)".
     (r"(?i)^\s*the |(?<=\)) distribution\b|(?<=~)\s*+(?:iid|i\.i\.d\.?)|\biid\s*(?=~)", " "),
     (r"(?i)\((?:to )?(?:\d+ ?(?:d\.? ?p|s\.? ?f|sig[a-z. ]*|dec[a-z. ]*)|approx|rounded)\.?\)", ""),
-    (r"\bbetween (\S+) and ", r"\1 to "),
+    (r"\b(?:between (\S+) and|from (\S+) to) ", lambda match: f"{match[1] or match[2]} to "),
+    (r" with absolute error < ?\S+\s*$", ""),
     (r"does(?: not|n't) exist|not defined", "undefined"),
     # Numbers: 0{,}5, 10 296, 4.1 e-47, 4.1 x 10^-47 and 10C6.
+    (r"(?<![\d.,])\d{1,3}(?:\{,\}\d{3}){2,}+(?!\d)", lambda match: match[0].replace("{,}", "")),
     (r"\{,\}", ","),
     (r"((?:^|=)\s*+[1-9]\d{0,2}) (\d{3})(?![\d^!*])", r"\1\2"),
     (r"(\.\d++) ([eE][-+]\d+\s*$)", r"\1\2"),

@@ -84,8 +84,8 @@ def argument_demands(distribution: Distribution) -> Iterator[Demand]:
                 yield from (Demand(is_whole(end), "a range of integers needs") for end in ends)
 
 
-def observation_demands(distribution: Distribution) -> Iterator[Demand]:
-    """What must hold for the data to be possible."""
+def observation_demands(distribution: Distribution, *, in_general: bool = False) -> Iterator[Demand]:
+    """What must hold for the data to be possible; `in_general` if they have no values."""
     if distribution.observed is not None:
         return
     observed, (first, *others) = distribution.variables[0], distribution.terms
@@ -94,23 +94,32 @@ def observation_demands(distribution: Distribution) -> Iterator[Demand]:
     if takes_whole_values(distribution):
         yield Demand(is_whole(observed), asker)
     if not others:
-        yield from (Demand(_possible(span, first, observed).contains(observed), asker) for span in spans)
+        yield from (
+            Demand(_possible(span, first, observed, in_general).contains(observed), asker) for span in spans
+        )
     elif all(len(supports(term)) == 1 for term in distribution.terms):
         hull = Span(sp.Min(*(span.low for span in spans)), sp.Max(*(span.high for span in spans)))
         if not hull.low.has(sp.Min) and not hull.high.has(sp.Max):
             yield Demand(hull.contains(observed), asker)
 
 
-def _possible(span: Span, term: Term, observed: sp.Symbol) -> Span:
-    """`span` without an end at which the density is always 0, since no data can lie there."""
+def _possible(span: Span, term: Term, observed: sp.Symbol, in_general: bool) -> Span:
+    """`span` without an end where the density is 0, since no data can lie there.
+
+    In general that includes 0^(k - 1), which is 0 or infinite for every k but one.
+    """
     if span.kind is not Kind.CONTINUOUS:
         return span
-    density = term_density(term, observed)
-    low, high = (
-        not end.is_infinite and substitute_open(density, {observed: end}) == 0
-        for end in (span.low, span.high)
+
+    def is_barred(end: sp.Expr) -> bool:
+        there = (
+            sp.S.One if end.is_infinite else substitute_open(term_density(term, observed), {observed: end})
+        )
+        return there == 0 or (in_general and any(power.base == 0 for power in there.atoms(sp.Pow)))
+
+    return replace(
+        span, low_open=span.low_open or is_barred(span.low), high_open=span.high_open or is_barred(span.high)
     )
-    return replace(span, low_open=span.low_open or low, high_open=span.high_open or high)
 
 
 def for_all_elements(condition: sp.Basic, data: Data) -> sp.Basic:

@@ -107,7 +107,8 @@ class Setting:
         for statement in (*self.problem.priors, *self.observations):
             demands += argument_demands(statement)
         for statement in self.observations:
-            demands += observation_demands(statement)
+            given = statement.variables[0] in {*self.data.scalars, *self.data.lists, *self.defined}
+            demands += observation_demands(statement, in_general=not given)
         for demand in demands:
             for part in simple_conditions(substitute(demand.condition, self.defined)):
                 if self.has_parameter(part) and not isinstance(part, sp.Contains):

@@ -14,7 +14,7 @@ from verify.exact.polynomials import coefficients, degree, is_natural
 from verify.exact.rules.gaussian import centred_quadratic
 from verify.exact.rules.rewrite import Rewrite
 from verify.language import held
-from verify.language.functions import InvLogit
+from verify.language.functions import InvLogit, Phi
 
 # A root or a reciprocal is substituted only where the result is short enough for partial fractions.
 _MAX_POWER = 6
@@ -108,6 +108,40 @@ def exp_substitution(kernel: Kernel) -> Rewrite | None:
     changed = held.substitute(kernel.formula, {**powers, t: sp.log(u) / k}) / (sign * k * u)
     ends = [sp.exp(sign * end) if end.is_infinite else held.exp(k * end) for end in (over.low, over.high)]
     return Rewrite("substitution", integral(changed, u, *ends[::sign]), letters={u.name: sp.exp(k * t)})
+
+
+def logit_substitution(kernel: Kernel) -> Rewrite | None:
+    """For a probability whose density is that of its log odds, over t (1 - t)."""
+    t, over = kernel.t, kernel.range
+    if {(line.root, line.side, line.power) for line in kernel.lines} != {(0, 1, -1), (1, -1, -1)}:
+        return None
+    u = _fresh(kernel, real=True)
+    split = over.inside.simplified(replace(kernel, lines=()).formula)
+    changed = split.xreplace({sp.log(t): u + sp.log(1 - t)})
+    changed = sp.expand_mul(changed) if changed.has(t) else changed
+    if changed.has(t):
+        return None
+    low, high = ({0: -sp.oo, 1: sp.oo}.get(end) or sp.log(end / (1 - end)) for end in (over.low, over.high))
+    return Rewrite("substitution", integral(changed, u, low, high), letters={u.name: sp.log(t / (1 - t))})
+
+
+def probit_substitution(kernel: Kernel) -> Rewrite | None:
+    """A normal density beside powers of its own cdf, which becomes the variable."""
+    t, over = kernel.t, kernel.range
+    cdf = next((node for node in sp.ordered(kernel.rest.atoms(Phi)) if node.has(t)), None)
+    line = cdf and coefficients(cdf.args[0], t, 1)
+    if cdf is None or not line or not kernel.facts.is_nonzero(line[-1]) or not (sign := over.sign(line[-1])):
+        return None
+    z, u = cdf.args[0], _fresh(kernel, positive=True)
+    rest = held.substitute(replace(kernel, exponent=sp.S.Zero).formula, {cdf: u, Phi(-z): 1 - u})
+    changed = rest * held.exp(sp.expand(kernel.exponent + z**2 / 2)) * sp.sqrt(2 * sp.pi) / (sign * line[-1])
+    if changed.has(t):
+        return None
+    ends = [
+        sp.Integer(int(sign * end == sp.oo)) if end.is_infinite else held.substitute(cdf, {t: end})
+        for end in (over.low, over.high)
+    ]
+    return Rewrite("substitution", integral(changed, u, *ends[::sign]), letters={u.name: cdf})
 
 
 def _by_power(kernel: Kernel, new: Line) -> Rewrite | None:

@@ -109,7 +109,10 @@ class _ClaimReader:
     def read(self, text: str, tokens: list[Node]) -> tuple[Claim, list[Node]]:
         links = _links(tokens)
         while len(links) > 1 and self._is_label(links[0].tokens):
-            del links[0]
+            label = links.pop(0)
+            # In `∝ f(p) = ...` the answer is what the label stands for, so the first sign still holds.
+            if links[0].sign.text == "=" and label.sign.text != "=":
+                links[0] = _Link(label.sign, links[0].tokens)
         relation = self._relation(links)
         trees = [parse(self._without_label(link.tokens), self.reader.scope) for link in links]
         trees[-1], tolerance = self._without_tolerance(trees[-1])

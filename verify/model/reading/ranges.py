@@ -62,7 +62,7 @@ def _span(node: Node, reader: Reader) -> Span:
     group = node.children[1] if is_whole else node
     if group.brackets not in ("[]", "()", "[)", "(]") or len(group.items()) != 2:
         raise node.error("a range is needed here, such as [0, 1], (0, oo) or integers [1, oo)")
-    low, high = (reader.scalar(end) for end in group.items())
+    low, high = (reader.value(end) for end in group.items())
     kind = Kind.INTEGERS if is_whole else Kind.CONTINUOUS
     return Span(low, high, kind, group.brackets[0] == "(", group.brackets[1] == ")")
 
@@ -82,7 +82,7 @@ def _narrow(spans: dict[sp.Symbol, Span], chain: Node, reader: Reader) -> None:
     bounds = [(_FLIPPED[chain.operators[0]], sides[0])] if at else []
     bounds += [(chain.operators[at], sides[at + 1])] if at + 1 < len(sides) else []
     for sign, side in bounds:
-        span, end = spans[variable], reader.scalar(side)
+        span, end = spans[variable], reader.value(side)
         if sign == "=" and span == WHOLE_LINE:
             spans[variable] = point(end)
         elif sign[0] == ">" and span.low == -sp.oo:
