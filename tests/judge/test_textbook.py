@@ -91,6 +91,19 @@ CLAIMS = [
         "(1 + len(x))/(1 + sum(x^k))",
         "(1 + len(x))/(1 + sum(x^2) + k - 2)",
     ),
+    # Under a uniform prior, each count from 0 to n has the chance 1/(n + 1).
+    (
+        case(
+            "p ~ Uniform(0, 1)",
+            "y ~ Binomial(n, p) observed y <= k",
+            ["0 <= k < n", "k in integers"],
+            n=9,
+            k=2,
+        ),
+        "marginal",
+        "(k + 1)/(n + 1)",
+        "k/n",
+    ),
     # invlogit(b) + invlogit(-b) = 1.
     (
         case("b ~ Normal(0, sd=1)", "y ~ Bernoulli(invlogit(b))", y=1),

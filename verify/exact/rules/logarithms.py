@@ -11,9 +11,9 @@ from verify.exact.kernel import Kernel
 from verify.exact.polynomials import coefficients, is_natural
 from verify.exact.rules.rewrite import Rewrite, positive, zeta
 from verify.language import held
-from verify.language.functions import Phi
+from verify.language.functions import BetaCdf, Phi
 
-_SIMPLER_DERIVED = (sp.log, sp.atan, sp.asin, sp.acos, sp.erf, sp.erfc, Phi)
+_SIMPLER_DERIVED = (sp.log, sp.atan, sp.asin, sp.acos, sp.erf, sp.erfc, Phi, BetaCdf)
 # Each derivative more than doubles the length of the result.
 _MAX_LOGS = 4
 
