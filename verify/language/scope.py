@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from verify.language.vocabulary import CONSTANTS, FUNCTIONS, is_function, mean
 
 # Longer words are not tried as names run together.
 _MAX_JOINED = 24
+_NEW_OBSERVATION = re.compile("_?(new|next|pred|rep|tilde|star)$")
 
 
 def _loose(word: str) -> str:
@@ -67,10 +69,15 @@ class Scope:
             return token.error(f'"{word}" is a function; write {word}(...)')
         if f"\\{word}" == token.written and not suggestion(word, self.meanings):
             return token.error(f'unknown name or LaTeX command "{token.written}"')
-        hint = suggestion(word, self.meanings) or suggestion(word, [*CONSTANTS, *FUNCTIONS] * (len(word) > 2))
+        is_called = token.source[token.end :].lstrip().startswith(("(", "[", "{"))
+        built_in = [*CONSTANTS, *(FUNCTIONS if is_called else ())] if len(word) > 2 else []
+        hint = suggestion(word, self.meanings) or suggestion(word, built_in)
         columns = [name for name, value in self.meanings.items() if isinstance(value, lists.ListName)]
         if word in ("n", "N") and columns and not hint:
             hint = f"; for the number of observations, write len({columns[0]})"
+        stem = _NEW_OBSERVATION.sub("", word)
+        if stem != word and stem in self.meanings:
+            hint = f"; for a new observation, write predictive({stem} = 3) or predictive_mean({stem})"
         declared = f"; the names here are {', '.join(self.meanings)}" if self.meanings else ""
         return token.error(f'unknown name "{word}"{hint or declared}')
 

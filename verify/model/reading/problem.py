@@ -17,11 +17,14 @@ from verify.language.tokens import outermost
 from verify.language.vocabulary import is_function
 from verify.model.families import MULTINOMIAL
 from verify.model.reading.distribution import ONE, read_distribution
+from verify.model.reading.family_names import family_called
 from verify.model.reading.ranges import read_spans
 from verify.model.reading.reader import Reader, scope_of
 from verify.model.reading.values import data_name, declared_name, is_list, placed, read_data, tokens_of
 from verify.model.spec import CaseSpec
 from verify.model.statements import Distribution, Named, Problem, Term
+
+_FUNCTIONS_FIRST = ("exp", "gamma", "beta", "hyper")
 
 
 @dataclass(frozen=True)
@@ -185,7 +188,7 @@ def _prior(head: _Statement, parameters: list[sp.Symbol], reader: Reader) -> Dis
 
 def _factor(statement: _Statement, names: Mapping[str, sp.Symbol], reader: Reader) -> Distribution | sp.Expr:
     if not statement.names:
-        return reader.scalar(parse(statement.body, reader.scope))
+        return _likelihood_function(parse(statement.body, reader.scope), reader)
     (name,) = statement.names
     observed = names[name]
     if open_lists(reader.scope.meanings[name]) and not isinstance(observed, ListName):
@@ -199,6 +202,14 @@ def _factor(statement: _Statement, names: Mapping[str, sp.Symbol], reader: Reade
     if factor.observed is not None and not factor.observed.has(observed):
         raise statement.first.error(f'what was observed must be a condition on "{name}"')
     return factor
+
+
+def _likelihood_function(node: Node, reader: Reader) -> sp.Expr:
+    """Alone, `Binomial(n, p)` or `Exp(rate)` means the family, though a function has that name as well."""
+    word = node.bare().callee
+    if family_called(word) and word not in _FUNCTIONS_FIRST and word not in reader.scope.meanings:
+        raise node.error(f'a family needs the name of the data and "~" before it, as in "x ~ {word}(...)"')
+    return reader.scalar(node)
 
 
 def _distribution(statement: _Statement, variables: tuple[sp.Symbol, ...], reader: Reader) -> Distribution:

@@ -134,7 +134,8 @@ class QuantityReader:
         if shape.optional and not others:
             usage = usage.removeprefix(f"{first}").lstrip(", ")
         name = "prior_" * quantity.prior + quantity.name
-        return node.error(f"write this as {name}({usage})" if usage else f"{name} takes no arguments")
+        why = "name one of the parameters, so " if shape.optional and others else ""
+        return node.error(f"{why}write this as {name}({usage})" if usage else f"{name} takes no arguments")
 
     def _level(self, quantity: Quantity, node: Node, items: list[Node]) -> sp.Expr:
         """Takes the level, or the point of `pdf` and `cdf`, out of `items`."""
