@@ -31,6 +31,16 @@ def test_a_case_in_any_usual_encoding_has_exact_decimals(tmp_path, encoding):
         ('claims = ["mean = \\sqrt{2}"]', "single quotes"),
         ("prior = “p”", "straight quotes"),
         ("[data]\nc = 1/3", "line 2"),
+        ("[data]\r\ny = 2, 4, 3\r\n", "square brackets"),
+        ("[data]\ny = c(2, 4)", "square brackets"),
+        ("[data]\ny = 0,5", "a decimal has a point"),
+        ("[data]\ny = [2, .4]", "a digit before its point"),
+        ('[data]\ny = { file = "C:\\Users\\a.csv" }', "forward slashes"),
+        ("[data]\nθ = 5", "goes in quotes"),
+        ('prior: "p"', 'write "="'),
+        ('claims = [\n"a"\n"b"]', "a comma"),
+        ('prior = "a"\nprior = "b"\n', "given twice"),
+        ("y = [1]", "below a line [data]"),
         ('[data]\nclaims = ["mean = 1"]', "above the [data] line"),
         ("[data]\nx = nan", "not a finite number"),
         ("[data]\nx = 1e999999999", "out of range"),
@@ -98,3 +108,16 @@ def test_columns_are_read_from_beside_the_case(tmp_path):
 def test_loading_a_case_does_not_import_sympy():
     code = "import sys, verify.files.case; sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("option", ["n=10,x=3", "n=10 x=3", "y=1,2; n=2"])
+def test_one_flag_holds_one_name(option):
+    with pytest.raises(CaseError, match="its own flag"):
+        data_option(option)
+
+
+@pytest.mark.parametrize(("asked", "saved"), [("q1", "q1.toml"), ("q1.toml", "q1.toml.txt")])
+def test_a_hidden_file_ending_is_pointed_out(tmp_path, asked, saved):
+    (tmp_path / saved).touch()
+    with pytest.raises(CaseError, match=f'did you mean "{saved}"'):
+        load_spec(tmp_path / asked)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from verify.files.table import Table, read_table
@@ -24,6 +25,26 @@ _TEXTS = ("title", "source", "integral")
 _LISTS = ("prior", "likelihood", "assume", "claims")
 _KEYS = (*_TEXTS, *_LISTS, "data")
 _TABLE_FILE = re.compile(r"(?P<file>.+\.(?:csv|tsv|txt|xlsx|xlsm))(?::(?P<column>.+))?", re.IGNORECASE)
+# Each pattern is tried on the faulty line followed by the parser's complaint; the first that matches wins.
+_TOML_REPAIRS = (
+    (r'file\s*=\s*"[^"]*\\', 'write a path with forward slashes, as in "data/goals.csv"'),
+    (
+        r'".*\\',
+        r"a backslash is an escape inside double quotes, so put LaTeX in single quotes: '\frac{1}{2}'",
+    ),
+    ("[\u00a0\r]", "this line holds a non-breaking space or a lone carriage return"),
+    ("[“”‘’]", 'use straight quotes (")'),
+    (r"^\s*\w*[^\W_a-zA-Z0-9]\w*\s*=", 'a name with such a letter goes in quotes, as in "θ" = 5'),
+    (r"^\s*\w+\s*(:|<-)", 'write "=" after the key'),
+    (r"[\s\[,=-]\.\d.*\nInvalid value", "a decimal needs a digit before its point, as in 0.5"),
+    (r"^\s*\w+\s*=\s*(c?\(.*,|[-\d.]+,.*,|[-\d.]+, )", "a list goes in square brackets, as in y = [2, 4, 3]"),
+    (
+        r"^\s*\w+\s*=\s*[^\s\"'\[{]",
+        'text and formulas go in quotes, as in c = "1/3", and a decimal has a point',
+    ),
+    (r"\nUnclosed array", 'a comma or a closing "]" is missing before this, or a formula lacks its quotes'),
+    (r"\nCannot overwrite", "this key is given twice; several statements go in one list"),
+)
 
 
 def load_spec(path: Path | str) -> CaseSpec:
@@ -50,16 +71,9 @@ def _toml_error(message: str, text: str) -> CaseError:
     if where is None:
         return CaseError(f"this is not valid TOML: {message}")
     line, cause = text.split("\n")[int(where[1]) - 1], message[: where.start()]
-    if "\\" in line and '"' in line:
-        cause += (
-            "; a backslash is an escape inside double quotes, so put LaTeX in single quotes: '\\frac{1}{2}'"
-        )
-    elif re.search("[\u00a0\r]", line.rstrip("\r")):
-        cause += "; this line holds a non-breaking space or a lone carriage return"
-    elif re.search("[“”‘’]", line):
-        cause += '; use straight quotes (")'
-    elif re.match(r"\s*\w+\s*=\s*[^\s\"'\[{]", line):
-        cause += '; text and formulas go in quotes, as in c = "1/3", and a decimal has a point'
+    line = line.rstrip("\r")
+    repairs = (repair for pattern, repair in _TOML_REPAIRS if re.search(pattern, f"{line}\n{cause}"))
+    cause = "; ".join([cause, *islice(repairs, 1)])
     return CaseError(f"this is not valid TOML: {cause}", line, int(where[2]) - 1, f"line {where[1]}")
 
 
@@ -70,11 +84,14 @@ def spec_from(fields: Mapping[str, object], folder: Path | None = None) -> CaseS
     """
     for key in fields:
         if key not in _KEYS:
-            hint = suggestion(str(key), _KEYS) or f"; the keys are {', '.join(_KEYS[:-1])} and [data]"
+            known = f"; data go below a line [data], and the other keys are {', '.join(_KEYS[:-1])}"
+            hint = suggestion(str(key), _KEYS) or known
             raise CaseError(f'unknown key "{key}"{hint}')
     title, source, integral = (_text(key, fields.get(key)) for key in _TEXTS)
     prior, likelihood, assume, claims = (_texts(key, fields.get(key)) for key in _LISTS)
     data = fields.get("data")
+    if isinstance(data, Iterable) and hasattr(data, "columns"):
+        data = dict(data)  # A data frame is not a `Mapping`, but converts like one.
     if not isinstance(data, Mapping | None):
         raise CaseError("data must be a table of names and values, such as n = 10 under [data]")
     values = tuple((str(name), data_value(str(name), value, folder)) for name, value in (data or {}).items())
@@ -161,6 +178,10 @@ def data_option(option: str) -> tuple[str, DataValue]:
     name, sign, text = (part.strip() for part in option.partition("="))
     if not (name and sign and text):
         raise CaseError(f'"{option}" needs a name and a value, as in n=10, y=1,2,3 or y=goals.csv:goals')
+    if re.search(r"[,;\s]\s*[^\W\d]\w*\s*=(?!=)[^()]*$", text):
+        raise CaseError(
+            f'"{option}" holds several names; give each its own flag, as in --data n=10 --data x=3'
+        )
     if table := _TABLE_FILE.fullmatch(text):
         return name, ColumnFile(Path(table["file"]), table["column"])
     if re.fullmatch(r"-?0,\d\d+|-?[1-9]\d{0,2}(,000)+", text):

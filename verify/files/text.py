@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -17,12 +19,21 @@ _ANY_NOISE = 1e9
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         if not path.is_file():
-            raise CaseError("this is not a file" if path.exists() else "there is no such file")
+            raise CaseError("this is not a file" if path.exists() else f"there is no such file{_hint(path)}")
         if path.stat().st_size > limit:
             raise CaseError(f"this file is larger than the limit of {limit // 10**6} MB")
         return path.read_bytes()
     except OSError as error:
         raise CaseError(f"this file cannot be read: {error.strerror}") from None
+
+
+def _hint(path: Path) -> str:
+    """Windows hides a file's ending, and a shell splits an unquoted formula into what look like names."""
+    if longer := min(path.parent.glob(f"{glob.escape(path.name)}.*"), default=None):
+        return f'; did you mean "{longer.name}"?'
+    if re.search("[~=]", path.name) and not path.suffix[1:].isalpha():
+        return "; each formula or value needs its own flag, and double quotes if it has spaces"
+    return ""
 
 
 def read_text(path: Path, limit: int) -> str:
