@@ -6,6 +6,7 @@ import time
 from fractions import Fraction
 
 import mpmath
+import numpy as np
 import pytest
 import sympy as sp
 
@@ -117,3 +118,31 @@ def test_a_stray_module_in_the_current_folder_is_not_run(tmp_path):
         subprocess.run([*command, "--claim", "integral = 1/2"], cwd=tmp_path, capture_output=True).returncode
         == 0
     )
+
+
+def test_a_verdict_reads_the_same_at_the_prompt_as_in_print(case):
+    for result in (case.check("mean = 4/7"), case.check(["mean = 4/7"])):
+        assert repr(result) == str(result)
+
+
+def test_data_under_the_wrong_name_are_pointed_out():
+    model = {"prior": "theta ~ Gamma(3, 2)", "likelihood": "y ~ Poisson(theta)"}
+    result = verify.Case(**model, data={"x": [2, 4, 3]}).check(["mean = 2.57"])
+    assert "no value for y, and the model does not use x" in str(result)
+    assert "assume" not in result[0].reason
+    assert not verify.Case(**model, data={"y": 2, "x": 1}).check().model.notes
+
+
+def test_a_plot_without_a_path_is_shown_by_jupyter(case):
+    assert case.plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_series_of_draws_is_one_chain_although_it_has_keys(case):
+    class Series:
+        def keys(self):
+            return range(1000)
+
+        def __array__(self, dtype=None, copy=None):
+            return np.random.default_rng(0).beta(8, 6, 1000)
+
+    assert case.check_draws(Series()).verdict == "confirmed"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from verify.api import worker as workers
 from verify.api.checking import check_claims
-from verify.api.shown import CaseResult, Shown, ShownClaim
+from verify.api.shown import CaseResult, Picture, Shown, ShownClaim
 from verify.files.case import load_spec, spec_from
 from verify.judge.draws.results import DEFAULT_FALSE_ALARM
 from verify.judge.results import DEFAULT_SECONDS
@@ -172,11 +172,12 @@ class Case:
         function = "verify.judge.draws.check:check_arrays"
         if isinstance(paths, list | tuple) and paths and all(isinstance(p, str | os.PathLike) for p in paths):
             function, draws = "verify.judge.draws.check:check_files", [Path(p).absolute() for p in paths]
-        elif hasattr(draws, "keys"):
+        elif isinstance(draws, Mapping) or hasattr(draws, "__array__"):
             import numpy as np
 
             # Plain arrays spare the worker from importing pandas or xarray.
-            draws = {str(name): np.asarray(values) for name, values in draws.items()}
+            named = isinstance(draws, Mapping) or hasattr(draws, "columns")
+            draws = {str(k): np.asarray(v) for k, v in draws.items()} if named else np.asarray(draws)
         found = self.run(function, draws, false_alarm=false_alarm, timeout=timeout)
         return Shown(found, "verify.report.draws:draws_document")
 
@@ -196,16 +197,22 @@ class Case:
         return Report(self).write(Path(path))
 
     def plot(
-        self, path: str | os.PathLike[str], *, kind: str = "posterior", timeout: float | None = None
-    ) -> None:
-        """Draw a figure into a PNG, SVG or PDF file."""
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        kind: str = "posterior",
+        timeout: float | None = None,
+    ) -> Picture | None:
+        """Draw a figure into a PNG, SVG or PDF file; with no path, return it for Jupyter to show."""
         from verify.files.output import write_output
         from verify.report.plots.formats import image_format
 
-        image = self.run(
-            "verify.report.plots.case:plot_file", kind, image_format(Path(path)), timeout=timeout
-        )
+        format = "png" if path is None else image_format(Path(path))
+        image = self.run("verify.report.plots.case:plot_file", kind, format, timeout=timeout)
+        if path is None:
+            return Picture(image)
         write_output(Path(path), image, self.inputs)
+        return None
 
     @property
     def inputs(self) -> list[Path]:

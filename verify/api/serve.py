@@ -11,6 +11,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,7 @@ def serve() -> None:
     # A limit that lands in a finaliser is lost there, and is simply raised again a moment later.
     sys.unraisablehook = lambda lost: None if lost.exc_type is OutOfTime else sys.__unraisablehook__(lost)
     gc.disable()
-    resolve_name("verify.judge.check")
+    import_module("verify.judge.check")
     gc.freeze()
     gc.set_threshold(_COLLECT_EVERY)
     gc.enable()

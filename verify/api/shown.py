@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
 
@@ -29,16 +29,13 @@ class Shown(Displayed):
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *dir(self.record)]
 
-    def __repr__(self) -> str:
-        return str(self)
-
     def document(self) -> Document:
         document: Document = resolve_name(self._documenter)(self.record)
         return document
 
 
-@dataclass(frozen=True)
-class ShownClaim(ClaimResult, Displayed):
+@dataclass(frozen=True, repr=False)
+class ShownClaim(Displayed, ClaimResult):
     def __bool__(self) -> bool:
         return self.holds
 
@@ -46,7 +43,7 @@ class ShownClaim(ClaimResult, Displayed):
         return Document(verdict_blocks([self]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CaseResult(Displayed):
     """The verdicts on a case's claims, in order, or the `error` that kept the case from being read."""
 
@@ -82,3 +79,11 @@ class CaseResult(Displayed):
     def document(self) -> Document:
         model = model_blocks(self.model) if self.model else []
         return Document([*model, *verdict_blocks(self.claims)], self.title or self.file)
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes = field(repr=False)
+
+    def _repr_png_(self) -> bytes:
+        return self.png

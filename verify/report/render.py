@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from pkgutil import resolve_name
-from typing import Any
 
 from verify.language.errors import CaseError, suggestion
 from verify.report.document import Document
@@ -37,8 +36,8 @@ class Displayed(ABC):
     def __str__(self) -> str:
         return render(self.document(), "text").rstrip("\n")
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def __repr__(self) -> str:
+        return str(self)
 
     def _repr_html_(self) -> str:
         return render(self.document(), "html-fragment")

@@ -37,7 +37,19 @@ class Advice:
         undecided = (each for each in proposals if each.is_Relational and self.facts.holds(each) is None)
         distinct = dict.fromkeys(tidied(each, self.facts) for each in undecided)
         on_data = (each for each in distinct if each.free_symbols <= self.failing.keys())
-        return [each for each in on_data if self.own is None or satisfies(self.own, [each])]
+        if self.own is None:
+            return [each for each in on_data if not self._has_no_solution(each)]
+        return [each for each in on_data if satisfies(self.own, [each])]
+
+    def _has_no_solution(self, condition: sp.Basic) -> bool:
+        """As `100 y = 471` has none in whole numbers. Anything at all would follow from it."""
+        if not isinstance(condition, sp.Eq) or len(condition.free_symbols) != 1:
+            return False
+        (name,) = condition.free_symbols
+        polynomial = (condition.lhs - condition.rhs).as_poly(name)
+        if polynomial is None or not self.facts.is_integer(name):
+            return False
+        return not any(root.is_Integer for root in polynomial.ground_roots())
 
     def _one_of(self, proposals: list[sp.Basic], proves: Callable[..., bool]) -> list[sp.Basic]:
         failing = Data().changed(self.failing)
