@@ -67,3 +67,20 @@ def test_without_a_closed_form_it_goes_on_numerically():
 def test_a_quantity_stays_text_in_latex():
     solver = solver_for(spec_from({"prior": "p ~ Beta(2, 2)", **BINOMIAL}))
     assert r"\text{prior\_mean}" in render(derivation_document(derive(solver, "prior_mean")), "latex")
+
+
+def test_a_general_formula_with_many_cases_gives_way_to_the_one_at_the_data():
+    text = page(
+        prior="(mu, v) ~ 1/v on (-oo, oo), (0, oo)",
+        likelihood="y ~ Normal(mu, var=v)",
+        data={"y": [1, 2, 3, 4, 5, 9]},
+    )
+    # The sum of squares about the mean is 40, and E(v) divides it by n - 3.
+    assert "mean(v) = I_2/Z = 40/3" in text
+    assert "cases(" not in text
+    assert "So prior_integral is oo." in text
+
+
+def test_decimal_data_are_repeated_as_decimals():
+    text = page(["mean"], prior="r ~ Gamma(2, 1)", likelihood="y ~ Exp(r)", data={"y": [1.2, 0.7]})
+    assert "At y = [1.2, 0.7]" in text

@@ -105,7 +105,10 @@ class Report:
 
     def _convergence(self, images: str, quantity: str) -> Blocks:
         result = self._case.converge(quantity).record
-        blocks = [doc.Heading(f"Estimates of the {quantity}"), *convergence_blocks(result, level=2)]
+        blocks = [
+            doc.Heading(f"Estimates of {'the ' * quantity.isalpha()}{quantity}"),
+            *convergence_blocks(result, level=2),
+        ]
         return [*blocks, *self._part(f"the error plot for {quantity}", partial(_error_plot, result, images))]
 
 

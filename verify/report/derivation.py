@@ -76,14 +76,17 @@ def derivation_blocks(
         if isinstance(read_quantity(text, solver.problem), EstimatorRun):
             continue
         derivation = derive(solver, text, names)
-        if derivation.result is None and names and general is None and not _is_undefined(derivation):
+        if names and general is None and not _is_plain(derivation):
             derivation = derive(solver, text)
         blocks += [doc.Heading(text, level), *page.section(derivation)]
     return [*blocks, *page.closing()]
 
 
-def _is_undefined(derivation: Derivation) -> bool:
-    return bool(derivation.remark and derivation.value)
+def _is_plain(derivation: Derivation) -> bool:
+    """Whether it ends in one formula, with at most one set of cases, or shows that there is no value."""
+    if derivation.result is None:
+        return bool(derivation.remark and derivation.value)
+    return len(derivation.result.atoms(sp.Piecewise)) <= 1
 
 
 def _worth_leaving_general(solver: Solver) -> tuple[str, ...]:
@@ -143,7 +146,7 @@ class _Page:
             name = joined(
                 [write.math(write.letter("L")), bracketed(write.listed(derivation.parameters), "()")], ""
             )
-            yield doc.Paragraph("The joint density is the prior times the likelihood, which is")
+            yield doc.Paragraph("The joint density is the prior times the likelihood. The likelihood is")
             yield doc.Equation(joined([name, write.math(derivation.likelihood)]))
 
     def _scope(self, names: list[sp.Symbol], conditions: list[sp.Basic]) -> doc.Paragraph:
@@ -207,7 +210,10 @@ class _Page:
         if derivation.remark and value:
             outcome = "improper" if derivation.quantity.name == "posterior" else value
             where = f"At {derivation.at}" if derivation.at and result is not None else "So"
-            return [doc.Paragraph(f"{where} {text} is {outcome}: {derivation.remark}.")]
+            is_said = any(working.remark == derivation.remark for working in derivation.workings)
+            return [
+                doc.Paragraph(f"{where} {text} is {outcome}{'' if is_said else f': {derivation.remark}'}.")
+            ]
         if result is None:
             numerically = f" Numerically, {text} = {value}." if value else ""
             return [doc.Paragraph(f"No closed form was found.{numerically}")]

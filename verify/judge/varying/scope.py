@@ -16,6 +16,7 @@ from verify.language.printing import plain
 from verify.model.conditions import is_multinomial
 from verify.model.data import Column
 from verify.model.densities import formulas_in
+from verify.model.reading.wording import Wording
 from verify.model.statements import Distribution
 
 _MAX_SHOWN_ELEMENTS = 8
@@ -104,8 +105,9 @@ def values_text(values: Mapping[sp.Symbol, sp.Expr | Column]) -> str:
 
 
 def _value_text(value: sp.Expr | Column) -> str:
+    shown = Wording((), False, decimals=True).formula
     if not isinstance(value, Column):
-        return plain(value)
+        return shown(value)
     if len(value) <= _MAX_SHOWN_ELEMENTS:
-        return f"[{', '.join(plain(value[i]) for i in range(len(value)))}]"
-    return f"[{plain(value[0])}, {plain(value[1])}, ..., {plain(value[-1])}] ({len(value)} values)"
+        return f"[{', '.join(shown(value[i]) for i in range(len(value)))}]"
+    return f"[{shown(value[0])}, {shown(value[1])}, ..., {shown(value[-1])}] ({len(value)} values)"
