@@ -13,6 +13,7 @@ from verify.report import document as doc
 from verify.report.formulas import as_words, parts
 from verify.report.render import Displayed, render
 from verify.report.terminal import show
+from verify.report.text import Layout
 
 AWKWARD = r"λ ∝ 50% & $x_1$ #2 {a} ~^ \input{none} <b>no</b> [red]x[/red] *y* `z` a|b é 中" + "\x1b[2J\x00"
 LONG_NUMBER = "0." + "1234567890" * 6
@@ -201,3 +202,10 @@ def test_a_short_start_shares_the_first_line_of_its_chain():
         doc.Math("Z", "Z"), [doc.Link(doc.Math("2/4", ""), "why"), doc.Link(doc.Math("1/2", ""))]
     )
     assert render(doc.Document([chain]), "text").splitlines() == ["  Z = 2/4", "        why", "    = 1/2"]
+
+
+def test_a_caret_stays_under_its_place_on_a_narrow_screen():
+    block = doc.Verbatim(f"{'a' * 50}z{'b' * 30}\n{' ' * 50}^")
+    line, caret = ("".join(text for text, _ in row) for row in Layout(40).rows(doc.Document([block])))
+    assert len(line) == 40
+    assert line.index("z") == caret.index("^")

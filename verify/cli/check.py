@@ -36,7 +36,7 @@ class Format(StrEnum):
 
 def check(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Case files, or folders of them.")
+        list[Path] | None, typer.Argument(metavar="PATH", help="Case files, or folders of them.")
     ] = None,
     prior: options.Prior = None,
     likelihood: options.Likelihood = None,

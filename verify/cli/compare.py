@@ -34,7 +34,7 @@ _RECORDS = {Format.JSON: comparison_json, Format.CSV: comparison_csv}
 def compare(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[CASE]...", help="Case files. Flags can stand in their place."),
+        typer.Argument(metavar="CASE", help="Case files. Flags can stand in their place."),
     ] = None,
     prior: Annotated[
         list[str] | None,

@@ -20,7 +20,7 @@ _EXAMPLES = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACK
 
 def examples(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help='Examples to copy, or "all".')
+        list[str] | None, typer.Argument(metavar="NAME", help='Examples to copy, or "all".')
     ] = None,
     to: Annotated[Path, typer.Option("--to", metavar="FOLDER", help="Where to put the copies.")] = Path(),
 ) -> None:

@@ -19,7 +19,7 @@ from verify.report.document import Document
 from verify.report.render import render
 
 CaseFile = Annotated[
-    Path | None, typer.Argument(metavar="[CASE]", help="A case file. Flags can stand in its place.")
+    Path | None, typer.Argument(metavar="CASE", help="A case file. Flags can stand in its place.")
 ]
 Prior = Annotated[
     list[str] | None,

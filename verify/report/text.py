@@ -46,7 +46,7 @@ class Layout:
             case doc.Paragraph():
                 return _wrapped(self._runs(block.content), self.width)
             case doc.Verbatim():
-                return [self._runs(line) for line in block.text.splitlines()]
+                return [self._runs(line) for line in _around_caret(block.text.splitlines(), self.width)]
             case doc.Equation():
                 return self._hanging(_blank(_INDENT), block.math)
             case doc.Chain():
@@ -116,6 +116,14 @@ class Layout:
             pairs = zip(table.header, cells, strict=True)
             rows += [[], *self._labelled([doc.Item(name, cell) for name, cell in pairs if cell])]
         return rows[1:]
+
+
+def _around_caret(lines: list[str], width: int) -> list[str]:
+    """A line and the caret under it are cut to the width together, since a wrap would part them."""
+    if len(lines) != 2 or lines[1].strip() != "^" or len(lines[0]) <= width:
+        return lines
+    start = max(0, min(len(lines[1]) - width // 2, max(map(len, lines)) - width))
+    return [line[start : start + width] for line in lines]
 
 
 def _column_widths(rows: Sequence[Sequence[Row]], width: int) -> list[int] | None:
