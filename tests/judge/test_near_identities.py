@@ -17,6 +17,8 @@ CASES = {
     "cut student": {"prior": "m ~ StudentT(3, 1, 1) on (-22, oo)", **READING},
     "far cut student": {"prior": "m ~ StudentT(3, 1, 1) on (-900, oo)", **READING},
     "two camps": {"prior": "m ~ 0.5 Normal(0, sd=1) + 0.5 Normal(300, sd=1)", **READING},
+    # The middle peak has two neighbours to raise it, and the others have one.
+    "three camps": {"prior": "m ~ 1/3 Normal(-25, sd=1) + 1/3 Normal(0, sd=1) + 1/3 Normal(25, sd=1)"},
     "gamma": {"prior": "r ~ Gamma(7/2, 1)"},
     # By Poisson summation the sum is 9 sqrt(pi) (1 + 2 exp(-81 pi^2) + ...).
     "theta series": {"prior": "k ~ exp(-k^2/81) on integers (-oo, oo)"},
@@ -59,6 +61,17 @@ def test_moments_of_a_rippled_normal_kernel():
 
 def test_a_far_component_moves_the_mode():
     assert verdict("two camps", "mode = 1/2") == "refuted"
+
+
+def test_peaks_that_nearly_tie_are_told_apart():
+    assert verdict("three camps", "mode = 25.00") == "refuted"
+
+
+@pytest.mark.parametrize(
+    "integral", ["1/(t^4 - 4t^2 + 4) for t in [0, 2]", "t exp(-t)/(1 + cos(t)) for t in [0, oo)"]
+)
+def test_a_double_pole_makes_a_positive_integral_infinite(integral):
+    assert check_claim(solver_for(spec_from({"integral": integral})), "integral = oo").holds
 
 
 def test_agreement_does_not_confirm_where_a_cut_is_too_faint_to_show():

@@ -110,7 +110,7 @@ def _log_slope(factor: sp.Expr, x: sp.Symbol) -> sp.Expr:
 
 
 def hidden_feature(solver: Solver, quantity: Quantity, digits: int) -> str | None:
-    """A part of the problem that surely changes its integrals, but by too little for `digits` to show."""
+    """A part of the problem that changes its integrals, but by too little for `digits` to show."""
     body = solver.definition(quantity).body
     formulas = (part for part in (body if isinstance(body, tuple) else (body,)) if isinstance(part, sp.Expr))
     tasks = (each.task for formula in formulas for each in placeholders(formula))
@@ -124,11 +124,13 @@ def hidden_feature(solver: Solver, quantity: Quantity, digits: int) -> str | Non
 
 
 def _measure(task: Task) -> Measure:
-    return restricted(task.measure, task.window) if isinstance(task, Integral) else task.measure
+    if isinstance(task, Integral):
+        return restricted(task.measure.times(task.weight), task.window)
+    return task.measure
 
 
 def _features(solver: Solver, measure: Measure) -> Iterator[tuple[str, arb]]:
-    """Each piece and each end of a range, with roughly its share of the mass."""
+    """Each piece and each end with roughly its share of the mass, and each number with its last place."""
 
     def mass(piece: Piece) -> arb:
         alone = Integral(Measure(measure.variables, (piece,)))
@@ -140,6 +142,8 @@ def _features(solver: Solver, measure: Measure) -> Iterator[tuple[str, arb]]:
     total = sum(masses, arb(0))
     for piece, own in zip(measure.pieces, masses, strict=True):
         yield "one part of the density", own / total
+        shape = piece.density.as_independent(measure.variable, as_Add=False)[1]
+        yield from (("one of its numbers", 1 / arb(number.q)) for number in shape.atoms(sp.Rational))
         for end in (end for end in (piece.span.low, piece.span.high) if end.is_finite):
             height = abs(ball(piece.density, {measure.variable: ball(end)}))
             yield "an end of the range", height * abs(ball(end or sp.S.One)) / total

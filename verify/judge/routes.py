@@ -11,7 +11,7 @@ from flint import arb
 
 from verify.exact.route import ExactRoute
 from verify.judge.numbers import as_ball, digits_text, good_digits
-from verify.judge.results import RoutesDisagreeError
+from verify.judge.results import DEFAULT_SECONDS, RoutesDisagreeError
 from verify.model.budget import within
 from verify.model.data import RowSum
 from verify.model.evidence import (
@@ -42,11 +42,17 @@ CHECK_DIGITS = 15
 # The reference's error is a cautious guess; only a gap this many times wider is surely our fault.
 _DISAGREEMENT = 1000
 # Each attempt's share of the case's time. The cheap and likely ones must leave time for the rest.
-_SHARES = {"exact": 1 / 15, "cross-check": 1 / 60, "enclosure": 1 / 6, "reference": 1 / 2}
-# Tasks on one measure are alike: after this many time-outs, a route is not offered the next.
-_MAX_TIME_OUTS = 2
+_SHARES = {"exact": 1 / 15, "cross-check": 1 / 60, "enclosure": 1 / 8, "reference": 1 / 4}
+# Many rows of data, or several variables, make the numeric routes slow even where they succeed.
+_SLOW_SCALE = {"enclosure": 4 / 3, "reference": 2}
+# Tasks on one measure are alike: each time-out leaves a route this much of its share for the next.
+_AFTER_TIME_OUT = 1 / 4
 
 NO_VALUE = Unknown("a name in it has no value")
+
+
+def _has_rows(task: Task) -> bool:
+    return any(piece.density.has(RowSum) for piece in task.measure.pieces)
 
 
 class Routes:
@@ -118,8 +124,7 @@ class Routes:
 
     def numeric(self, task: Task, digits: int) -> Evidence:
         """An enclosure if it is sharp enough, or else the sharpest evidence."""
-        costly = any(piece.density.has(RowSum) for piece in task.measure.pieces)
-        asked = max(digits, CHECK_DIGITS if costly else USUAL_DIGITS)
+        asked = max(digits, CHECK_DIGITS if _has_rows(task) else USUAL_DIGITS)
         enclosed = self.enclosure(task, asked)
         if not isinstance(enclosed, Unknown):
             self._cross_check(task, enclosed)
@@ -161,16 +166,27 @@ class Routes:
         if name == "cross-check" and ("reference", task) in self._found:
             return self._found["reference", task][1]
         late: Evidence = Unknown(f"the {name} route ran out of time")
-        skipped = self._solver.hurried and name != "reference"
-        if skipped or self._time_outs[name, task.measure] >= _MAX_TIME_OUTS:
+        if self._solver.hurried and name != "reference":
             return known or late
-        found = within(self._solver.seconds * _SHARES[name] * scale, work, late)
+        found = within(self._limit(name, task, digits) * scale, work, late)
         if found is late and digits <= USUAL_DIGITS:
             self._time_outs[name, task.measure] += 1
         if isinstance(found, Unknown) and known is not None:
             found = known
         self._found[name, task] = (digits, found)
         return found
+
+    def _limit(self, name: str, task: Task, digits: int) -> float:
+        solver = self._solver
+        if solver.hurried:
+            return solver.seconds
+        is_slow = _has_rows(task) or len(task.measure.variables) > 1 or digits > USUAL_DIGITS + CHECK_DIGITS
+        share = _SHARES[name] * (_SLOW_SCALE.get(name, 1) if is_slow else 1)
+        seconds = solver.seconds * share
+        if name == "reference":
+            # No route comes after it, so under a short deadline it has no time to leave.
+            seconds = max(seconds, min(solver.seconds, DEFAULT_SECONDS * share))
+        return seconds * _AFTER_TIME_OUT ** self._time_outs[name, task.measure]
 
     def _balls(self, evidence: Evidence) -> list[arb] | None:
         """The evidence's numbers as balls, in order; None if one cannot be evaluated."""

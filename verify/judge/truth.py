@@ -15,6 +15,7 @@ from verify.exact.prove import prove_equal
 from verify.judge.numbers import as_ball, bits_for, good_digits
 from verify.judge.solver import Solver
 from verify.judge.wording import value_text
+from verify.language.functions import Indicator
 from verify.model.balls import enclose
 from verify.model.budget import within
 from verify.model.evidence import Enclosure, Estimate, Evidence, Exact, Unknown
@@ -27,7 +28,7 @@ T = TypeVar("T")
 _STEP = 1 / 15
 # Two numbers that seem equal are compared again at these digits: further for closed forms, which are cheap.
 _CLOSER_LOOKS = (32, 80)
-_FAR_LOOKS = (200, 520)
+FAR_LOOKS = (200, 520)
 _CLOSED_FORM_LOOKS = (400, 3000)
 # Agreement that confirms equality. Cubature in doubles cannot reach the first.
 _CONVINCING_DIGITS = 28
@@ -98,7 +99,7 @@ class Truth:
         ours = self.evidence(digits)
         if not isinstance(ours, Exact) and isinstance(closed := self.closed_form(), Exact):
             return replace(self, evidence=lambda _: closed).beside(bound, digits)
-        looks = _CLOSED_FORM_LOOKS if isinstance(ours, Exact) and isinstance(theirs, Exact) else _FAR_LOOKS
+        looks = _CLOSED_FORM_LOOKS if isinstance(ours, Exact) and isinstance(theirs, Exact) else FAR_LOOKS
         if order.agreed_digits >= _CLOSER_LOOKS[-1] and not self._hidden_at(looks[-1]):
             closer = partial(self._looking_closer, bound, order, digits, looks)
             order = closer() if looks is _CLOSED_FORM_LOOKS else self.solver.spare_time.spend(closer, order)
@@ -107,6 +108,8 @@ class Truth:
         agreed, several = order.agreed_digits, len(self.solver.model.parameters) > 1
         if agreed < (_CONVINCING_CUBATURE_DIGITS if several else _CONVINCING_DIGITS):
             return Unknown(f"the value is known to only {agreed} digits, which is too few to tell")
+        if not several and bound in (0, 1) and self.quantity and _opposite(self.quantity):
+            return Unknown(f"the two agree to {agreed} digits, but a far tail may hold less than that")
         if feature := self._hidden_at(agreed):
             return Unknown(f"the two agree to {agreed} digits, but {feature} has an effect smaller than that")
         return order
@@ -183,6 +186,8 @@ def _opposite(quantity: Quantity) -> Quantity | None:
     """For a probability, that of the opposite event."""
     if quantity.name == "cdf":
         return replace(quantity, name="P", subjects=(quantity.subjects[0] > quantity.level,), level=None)
+    if quantity.name == "E" and isinstance(quantity.subjects[0], Indicator):
+        return replace(quantity, name="P", subjects=(~quantity.subjects[0].args[0],))
     if quantity.name == "P" or (quantity.name == "predictive" and not quantity.subjects[0].has(sp.Eq)):
         return replace(quantity, subjects=(~quantity.subjects[0],))
     return None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import sympy as sp
 
 from verify.judge.results import Finding, Verdict, all_of, any_of
 from verify.judge.solver import Solver
-from verify.judge.truth import Order, Truth
+from verify.judge.truth import FAR_LOOKS, Order, Truth
 from verify.judge.wording import decimal_of, is_point, rows_of, value_text, weakest_kind
 from verify.language.printing import plain
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Exact, Points, Region, Unknown
@@ -192,12 +193,18 @@ class _Parts:
     ) -> None:
         self._solver, self._quantity, self._tolerance = solver, quantity, tolerance
         self._digits = max(LEAST_DIGITS, *(digits_claimed(n, tolerance) + _SPARE_DIGITS for n in numbers))
-        self.found = solver.strongest(quantity, self._digits)
+        self._evidence: Callable[[int], Evidence] = partial(solver.strongest, quantity)
+        self.found = self._evidence(self._digits)
+        if quantity.name == "mode" and len(rows_of(self.found)) > 1 and weakest_kind(self.found) is Estimate:
+            # The tie is not proved, so it is tested at far more digits than the claim has.
+            closer = solver.spare_time.spend(partial(solver.reference, quantity, FAR_LOOKS[-1]), self.found)
+            if 0 < len(rows_of(closer)) < len(rows_of(self.found)):
+                self.found, self._evidence = closer, lambda _: closer
         self.rows = rows_of(self.found)
 
     def truth(self, row: int, column: int) -> Truth:
         def evidence(digits: int) -> Evidence:
-            again = rows_of(self._solver.strongest(self._quantity, digits))
+            again = rows_of(self._evidence(digits))
             # More digits may have told two near-tied peaks apart, and then the rows no longer match.
             return (
                 again[row][column] if len(again) == len(self.rows) else Unknown("two peaks are nearly tied")

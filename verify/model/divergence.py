@@ -14,7 +14,7 @@ from verify.model.numeric.polynomials import coefficients
 from verify.model.regions import restricted
 from verify.model.shape.growth import Growth, growth
 from verify.model.shape.stretch import End, atoms, layers, order, stretches, value_at
-from verify.model.shape.waves import harmonics
+from verify.model.shape.waves import harmonics, wave_bounds
 from verify.model.shape.wording import approach, likeness, location
 from verify.model.tasks import Integral
 
@@ -38,7 +38,23 @@ def divergence(task: Integral) -> Finding:
     except Unevaluable as error:
         return Unknown(f"convergence could not be settled because of {error}")
     keeps_sign = not task.conditional and (task.weight == 1 or bool(task.weight.is_nonnegative))
+    if not keeps_sign and any(isinstance(finding, Diverges) for finding in findings):
+        products = (piece.density * task.weight for piece in measure.pieces)
+        factors = (factor for product in products for factor in sp.Mul.make_args(product))
+        keeps_sign = all(_is_never_negative(factor, measure) for factor in factors)
     return _combined(findings, keeps_sign=keeps_sign)
+
+
+def _is_never_negative(factor: sp.Expr, measure: Measure) -> bool:
+    base, exponent = factor.as_base_exp()
+    if exponent.is_even or base.is_nonnegative:
+        return True
+    if base == measure.variable:
+        return all(order(piece.span.low, sp.S.Zero) >= 0 for piece in measure.pieces)
+    try:
+        return bool(wave_bounds(base, measure.variable)[0] >= 0)
+    except Unevaluable:
+        return False
 
 
 def split_weight(density: sp.Expr, weight: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:

@@ -158,6 +158,7 @@ def extremes(found: Sequence[Sample]) -> list[tuple[int, int, int, int]]:
 def sharpen(formula: Formula, triple: Sequence[Sample], kind: int, span: mpf) -> Turn:
     """Halve a bracket of a peak (kind 1) or valley (kind -1) until it is no wider than the feature."""
     left, centre, right = triple
+    was_level = False
     for _ in range(_PEAK_HALVINGS if kind > 0 else _VALLEY_HALVINGS):
         if not centre[1] or right[0] - left[0] < ldexp(abs(centre[0]), -FINEST):
             break
@@ -168,8 +169,10 @@ def sharpen(formula: Formula, triple: Sequence[Sample], kind: int, span: mpf) ->
             if points[index] is centre or kind * rise(centre[1], points[index][1]) > 0:
                 left, centre, right = points[index - 1 : index + 2]
         drops = [-kind * rise(centre[1], end[1]) for end in (left, right)]
-        if max(drops) < 1:
+        # Points on both sides of a zero may be level by chance, but not twice running.
+        if max(drops) < 1 and (kind > 0 or was_level):
             return Turn(centre[0], _width((left, centre, right), drops, span), centre[1], left[0], right[0])
+        was_level = max(drops) < 1
     return Turn(centre[0], mpf(0) if kind < 0 else right[0] - left[0], centre[1], left[0], right[0])
 
 
