@@ -24,6 +24,7 @@ SECONDS_PER_ANSWER = 10.0
 # Answers go to the worker in batches. One that a batch leaves unfinished is tried alone, with its full time.
 _BATCH, _BATCH_SECONDS = 100, 2.0
 _MARKING = "verify.judge.grading.marking"
+_MARK_ANSWERS = f"{_MARKING}:mark_answers"
 _BLANK = Mark(Outcome.BLANK, "No answer was given.")
 
 # A student's own data, as the cells give them.
@@ -228,8 +229,7 @@ class _Grader:
         """The marks that came in time, and why any others did not."""
         done: list[Mark] = []
         try:
-            function = f"{_MARKING}:mark_answers"
-            case.run(function, rubric, texts, hints=self._hints, on_update=done.append, timeout=seconds)
+            case.run(_MARK_ANSWERS, rubric, texts, hints=self._hints, on_update=done.append, timeout=seconds)
         except DeadlineError:
             pass
         except (CaseError, FaultError) as error:

@@ -45,7 +45,9 @@ class DensityAttempt(Attempt):
         if not isinstance(outcome, Law):
             return False
         theirs = _law_shape(outcome, self._points)
-        if theirs is None or any(abs(a - b) > room for a, b, room in zip(self._shape, theirs, self._room, strict=True)):
+        if theirs is None or any(
+            abs(a - b) > room for a, b, room in zip(self._shape, theirs, self._room, strict=True)
+        ):
             return False
         quantity = replace(self.quantity, prior=outcome.prior)
         claim = replace(self.claim, quantity=quantity, relation=relation or self.claim.relation)

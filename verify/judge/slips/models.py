@@ -12,6 +12,7 @@ from verify.judge.numbers import rounded
 from verify.judge.slips.likelihood import ONE, hull
 from verify.judge.slips.workings import DIGITS, Variant, Workings
 from verify.language.lists import substitute_open
+from verify.model.conditions import takes_whole_values
 from verify.model.densities import mapped, names_in
 from verify.model.evidence import Exact
 from verify.model.families import POINT
@@ -151,6 +152,17 @@ def range_ignored(workings: Workings) -> Iterator[Variant]:
             if all(isinstance(term.shape, Named) and term.spans for term in statement.terms):
                 terms = tuple(replace(term, spans=()) for term in statement.terms)
                 yield Variant(problem_with(replace(statement, terms=terms)))
+
+
+def censoring_ignored(workings: Workings) -> Iterator[Variant]:
+    """The last value that a censored observation may have, taken as the one that was seen."""
+    for _, statement, problem_with in _likelihoods(workings):
+        event, name = statement.observed, statement.variables[0]
+        if isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) and name in event.args:
+            bound, inwards = event.lhs + event.rhs - name, 1 if event.gts == name else -1
+            is_strict = takes_whole_values(statement) and isinstance(event, sp.Lt | sp.Gt)
+            seen = sp.Eq(name, bound + inwards if is_strict else bound)
+            yield Variant(problem_with(replace(statement, observed=seen)))
 
 
 def _mixtures(workings: Workings) -> Places:

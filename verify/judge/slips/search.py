@@ -84,19 +84,19 @@ class _Search:
             if attempt.digits < least_digits:
                 return
             found = False
-            for slip in slips[:1] if too_near else slips:
-                if slip.shows is None and slip not in known:
-                    known[slip] = self._work_out(slip, attempt.quantity)
-                ways = (
-                    slip.shows(attempt)
-                    if slip.shows
-                    else (w for w in known[slip] if attempt.matches(w.outcome))
-                )
-                for way in islice(ways, 1):
+            for slip in slips:
+                if (slip.when_near or not too_near) and (way := self._way_of(slip, attempt, known)):
                     found = True
                     yield NamedSlip(slip.name, slip.sentence.format(way.what), way.detail)
-            if found or too_near:
+            if found:
                 return
+
+    def _way_of(self, slip: Slip, attempt: Attempt, known: dict[Slip, Sequence[Way]]) -> Way | None:
+        if slip.shows:
+            return next(iter(slip.shows(attempt)), None)
+        if slip not in known:
+            known[slip] = self._work_out(slip, attempt.quantity)
+        return next((way for way in known[slip] if attempt.matches(way.outcome)), None)
 
     def _attempt(self, claim: Claim, answer: Answer, finding: Finding) -> Attempt:
         assert isinstance(claim.quantity, Quantity)

@@ -27,6 +27,8 @@ class Slip:
     sentence: str
     gives: Ways | None = None
     shows: Callable[[Attempt], Iterable[Way]] | None = None
+    # Whether it is tried on an answer that is right at the data, or wrong only beyond the digits compared.
+    when_near: bool = False
 
 
 _CENTRES = "mean median mode"
@@ -47,11 +49,11 @@ _NUMBERS = _ALL.replace("posterior", "")
 LIKELY = (
     Slip("right only at these data", _ALL,
          "This fits the case's own numbers, but not others: a datum may stand where its name belongs.",
-         shows=writing.only_at_these_data),
+         shows=writing.only_at_these_data, when_near=True),
     Slip("digits cut off", _NUMBERS, "The digits were cut off, not rounded.", shows=writing.cut_off),
     Slip("a tiny value as zero", _NUMBERS,
          "The value is very near {}, but not equal to it: give its significant digits.",
-         shows=writing.taken_for_a_limit),
+         shows=writing.taken_for_a_limit, when_near=True),
     Slip("ends reversed", f"{_RANGES} predictive_interval mode", "The numbers are in the wrong order.",
          shows=writing.ends_reversed),
     Slip("not normalised", "posterior",
@@ -160,6 +162,8 @@ LESS_LIKELY = (
     Slip("part of the prior", _OF_A_MODEL, "This uses only {} of the prior.", under(models.one_component)),
     Slip("the range ignored", _OF_A_MODEL, "This ignores the limits on the parameter's range.",
          under(models.range_ignored)),
+    Slip("censoring ignored", _OF_A_MODEL, "This takes a bound on the observation for its exact value.",
+         under(models.censoring_ignored)),
     Slip("a datum left out", _OF_A_MODEL, "This leaves {} out of the likelihood, as if it were 1.",
          under(models.datum_left_out)),
     Slip("one observation", _SUMMARIES, "This counts the whole sample as one average observation.",
