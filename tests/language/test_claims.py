@@ -318,3 +318,16 @@ def test_an_error_points_at_what_was_typed(coin):
     with pytest.raises(CaseError) as caught:
         read_claim(text, coin)
     assert caught.value.position == text.index(r"\lambda")
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("mean, sd = 1", "one quantity at a time"),
+        ("precision = 1", "the usual ones are"),
+        ("P(x_new > 3) = 0.5", "predictive(x = 3)"),
+    ],
+)
+def test_a_hint_fits_the_mistake(coin, text, hint):
+    with pytest.raises(CaseError, match=re.escape(hint)):
+        read_claim(text, coin)

@@ -119,6 +119,8 @@ def test_the_model_is_repeated_with_its_arguments_named(heights):
         ({"prior": "lambda ~ Exp(1)", "likelihood": "y ~ Poisson(lamda)"}, 'did you mean "lambda"'),
         ({"likelihood": "x ~ Binomial(n, p)", "data": {"n": [1, 2], "x": 1}}, "must be a list as well"),
         ({"likelihood": "Binomial(10, p)", "data": {"x": 3}}, "x ~ Binomial(...)"),
+        ({"prior": "p ~ uniform"}, "Uniform(a, b)"),
+        ({"likelihood": "x ~ Binomial(n, p)"}, "give it a value in the data, or a condition in assume"),
         ({"likelihood": "Exp(p)"}, "x ~ Exp(...)"),
         ({"likelihood": "Poisson(p)"}, "x ~ Poisson(...)"),
         ({"likelihood": "y ~ Poisson(lambda)"}, "the names here are p, y"),

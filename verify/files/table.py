@@ -22,6 +22,7 @@ _HEAD_ROWS = 40
 # The separator is told from this many characters.
 _SAMPLE = 20_000
 _SEPARATORS = [",", ";", "\t", "|"]
+_OTHER_FORMATS = (".xls", ".ods", ".numbers", ".rds", ".rdata", ".mat", ".npz", ".parquet", ".sav", ".dta")
 _SUMMARIES = {"total", "total:", "totals", "grand total", "sum", "mean", "average"}
 # What a damaged archive, or the damaged XML in it, raises on its way through openpyxl.
 _DAMAGED = (
@@ -89,8 +90,8 @@ def read_table(path: Path | str, columns: Collection[str] = (), *, comment: str 
     """
     path = Path(path)
     try:
-        if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-            raise CaseError("this kind of workbook cannot be read; save it as .xlsx or .csv")
+        if path.suffix.lower() in _OTHER_FORMATS:
+            raise CaseError("this kind of file cannot be read; save it as .xlsx or .csv")
         if path.suffix.lower() in (".xlsx", ".xlsm"):
             return _table(path, _sheet_rows(path, columns), columns)
         text = read_text(path, MAX_TABLE_BYTES)
@@ -124,7 +125,8 @@ def _text_rows(text: str, separator: str) -> list[Row]:
         # The garbage collector leaves tuples of strings alone, which halves the time for a long file.
         return list(map(tuple, reader))
     except csv.Error as error:
-        raise CaseError(f"{error}; check the quotes", place=f"line {reader.line_num}") from None
+        repair = "check the quotes, and that commas, semicolons or tabs separate the cells"
+        raise CaseError(f"{error}; {repair}", place=f"line {reader.line_num}") from None
 
 
 def _sheet_rows(path: Path, columns: Collection[str]) -> list[Row]:

@@ -39,6 +39,10 @@ class UnsupportedError(CaseError):
     """Sound input that is beyond the toolkit. A claim that meets this is undecided, not unreadable."""
 
 
+class UndeclaredError(CaseError):
+    """A name that is not declared, and is like none that is."""
+
+
 class DeadlineError(TimeoutError):
     """The work was not done in the time allowed."""
 
@@ -57,5 +61,6 @@ class FaultError(RuntimeError):
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The tail `; did you mean "lambda"?` for a misspelt word, or nothing."""
     by_lower = {name.lower(): name for name in known}
-    nearest = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.6)
+    # Long words share many letters by chance, as "precision" and "rejection" do.
+    nearest = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.7 if len(word) > 5 else 0.6)
     return f'; did you mean "{by_lower[nearest[0]]}"?' if nearest else ""

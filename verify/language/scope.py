@@ -9,7 +9,7 @@ from functools import cached_property
 import sympy as sp
 
 from verify.language import lists
-from verify.language.errors import CaseError, suggestion
+from verify.language.errors import CaseError, UndeclaredError, suggestion
 from verify.language.nodes import Node
 from verify.language.vocabulary import CONSTANTS, FUNCTIONS, is_function, mean
 
@@ -78,8 +78,10 @@ class Scope:
         stem = _NEW_OBSERVATION.sub("", word)
         if stem != word and stem in self.meanings:
             hint = f"; for a new observation, write predictive({stem} = 3) or predictive_mean({stem})"
+        if hint:
+            return token.error(f'unknown name "{word}"{hint}')
         declared = f"; the names here are {', '.join(self.meanings)}" if self.meanings else ""
-        return token.error(f'unknown name "{word}"{hint or declared}')
+        return UndeclaredError(f'unknown name "{word}"{declared}', token.source, token.start)
 
     def _ways(self, rest: str, found: tuple[str, ...], before_power: bool) -> Iterator[tuple[str, ...]]:
         if found and (is_function(rest) or (rest == "e" and before_power)) and rest not in self.meanings:

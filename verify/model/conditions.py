@@ -159,7 +159,7 @@ def _still_whole(value: sp.Expr, data: Data) -> sp.Basic:
 
 def _broken(condition: sp.Basic, asker: str, data: Data) -> str:
     if condition == sp.false:
-        return f"{asker.removesuffix(' needs')} is not valid: check its numbers"
+        return f"{asker.removesuffix(' needs')} is not valid: check its numbers and their order"
     whole = isinstance(condition, sp.Contains)
     wanted = f"{plain(condition.args[0])} to be a whole number" if whole else plain(condition)
     values = {name: data.scalars[name] for name in condition.free_symbols if name in data.scalars}

@@ -45,7 +45,7 @@ def _lines(case: Compared) -> list[doc.Line]:
 
 
 def _item(label: str, lines: list[doc.Line]) -> doc.Item:
-    return doc.Item(doc.Styled(label, doc.Style.STRONG), lines[0] if lines else "", lines[1:])
+    return doc.Item(doc.Styled(label, doc.Style.STRONG), lines[0] if lines else "as given", lines[1:])
 
 
 def _table(parameter: ParameterComparison, labels: list[str]) -> doc.Table:

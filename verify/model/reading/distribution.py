@@ -98,6 +98,9 @@ class _Terms:
         body = body.bare()
         if body.callee.lower() in ("discrete", "table"):
             return self._table(body)
+        is_word = body.type == "NAME" and len(body.text) > 2 and self.reader.scope.lookup(body.text) is None
+        if is_word and (family := family_called(body.text)):
+            raise body.error(f"a family needs its arguments: {family.name}({', '.join(family.parameters)})")
         if not (terms := self._mixture(body, alone=True)):
             return [_formula_term(body, self.spans, self.reader)]
         if len(self.variables) > 1:

@@ -30,6 +30,8 @@ class QuantityReader:
 
     def read(self, tokens: Sequence[Node]) -> Quantity | EstimatorRun:
         tree = parse(self._marked(tokens), self.reader.scope)
+        if tree.type == "listing":
+            raise tree.error("name one quantity at a time")
         if method_called(tree.callee):
             return read_run(tree, self._quantity, self.reader)
         return self._quantity(tree)

@@ -12,7 +12,7 @@ from fractions import Fraction
 import sympy as sp
 
 from verify.language.calls import vector_items
-from verify.language.errors import CaseError
+from verify.language.errors import CaseError, UndeclaredError
 from verify.language.lists import ListName
 from verify.language.nodes import Node
 from verify.language.scope import Scope
@@ -31,6 +31,9 @@ _WRITTEN_LIST = re.compile(r"\s*(?:(?:(?:np|numpy)\.)?array\(|c\(|\[).*,.*[)\]]\
 def placed(place: str) -> Iterator[None]:
     try:
         yield
+    except UndeclaredError as error:
+        repair = "give it a value in the data, or a condition in assume to keep it as a symbol"
+        raise CaseError(f"{error.message}; {repair}", error.text, error.position, place) from None
     except CaseError as error:
         raise error.within(place) from None
 
