@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from verify.api import worker as workers
@@ -13,8 +14,10 @@ from verify.language.errors import CaseError, DeadlineError, FaultError
 if TYPE_CHECKING:
     from verify.api.case import Case
 
-# At first a claim may take this share of the time left. What it has worked out is kept for its second turn.
+# A claim may take this share of the time left. What it has worked out is kept for its second turn.
 _FIRST_SHARE = 0.5
+# Once a claim is late, this share of the whole time is kept for second turns.
+_RESERVE = 0.25
 _FIRST_TURN = "verify.judge.check:check_claim"
 _SECOND_TURN = "verify.judge.check:check_claim_in_haste"
 
@@ -25,18 +28,24 @@ def check_claims(
     """With `alone`, there is one claim, an error in it is raised, and the model is not described."""
     clock = _Clock(seconds)
     model = None if alone else _described(case, clock)
+    if model and hints:
+        # A note on the prior's mass would give `prior_integral` away.
+        model = replace(model, notes=())
     late = f"No verdict: the time ran out after {seconds:g} s. A longer timeout may settle it."
     results = [ClaimResult(claim, Verdict.UNDECIDED, late) for claim in claims]
     waiting = list(range(len(claims)))
     for function in (_FIRST_TURN, _SECOND_TURN):
+        reserve = 0.0
         for index in list(waiting):
-            share = clock.left() * (_FIRST_SHARE if function == _FIRST_TURN else 1 / len(waiting))
+            is_last = function == _SECOND_TURN and len(waiting) == 1
+            share = (clock.left() - reserve) * (1 if is_last else _FIRST_SHARE)
             if share <= 0:
                 break
             try:
                 results[index] = case.run(function, claims[index], hints=hints, timeout=share)
             except DeadlineError:
                 if function == _FIRST_TURN:
+                    reserve = seconds * _RESERVE
                     continue
             except (CaseError, FaultError) as error:
                 if alone:

@@ -27,9 +27,7 @@ class Format(StrEnum):
 def draws(
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="[CASE] FILE...", help="The case, then draws as CSV, Excel, netCDF or .npy files."
-        ),
+        typer.Argument(metavar="FILE", help="The case file, and draws as CSV, Excel, netCDF or .npy files."),
     ],
     prior: options.Prior = None,
     likelihood: options.Likelihood = None,
@@ -54,10 +52,10 @@ def draws(
 
     Exit status: 0 no difference found, 1 refuted, 2 bad input, 3 too few effective draws.
     """
-    path = paths[0] if paths[0].suffix.lower() == ".toml" else None
-    files = paths[1:] if path else paths
+    path = next((path for path in paths if path.suffix.lower() == ".toml"), None)
+    files = [file for file in paths if file != path]
     if not files:
-        raise CaseError("name at least one file of draws after the case")
+        raise CaseError("name at least one file of draws beside the case")
     if any("=" not in pair for pair in column or ()):
         raise CaseError("--column takes a parameter and its column, such as --column p=theta")
     case = options.case_from(path, prior=prior, likelihood=likelihood, data=data, timeout=timeout)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from verify.judge.draws.results import DrawsResult
 from verify.report.plots.canvas import COLOURS, GREY, image, literal
+from verify.report.plots.densities import legend_below
 
 # A cdf's errors at all levels behave like about this many independent ones, for Bonferroni's rule.
 _INDEPENDENT_LEVELS = 40
@@ -33,6 +34,7 @@ def ecdf_plot(result: DrawsResult, format: str) -> bytes:
                 band = reach * np.sqrt(levels * (1 - levels) / check.effective_draws)
                 axes.fill_between(levels, -band, band, color=GREY, alpha=0.2, label="range of correct draws")
                 axes.plot(levels, check.ecdf_gap, color=COLOURS[0], label="these draws")
-                axes.legend()
+        if any(check.ecdf_gap for check in checks):
+            legend_below(figure, figure.axes)
 
     return image(draw, format, (7.0, 1.0 + 3.0 * len(checks)))
