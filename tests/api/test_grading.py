@@ -44,20 +44,22 @@ def outcomes(grade, quantity, answers, rubric="", **options):
 
 RUBRICS = [
     ("mean", "", {
-        "right": ["7/12", "0.583", "58.33%", "0,583", "'7/12", "=7/12", "(x+1)/(n+2)", "7/12 = 0.58", "mean = .583",
-                  "0.5833333333333334", "0.583 ± 0.1"],
+        "right": ["7/12", "0.583", "58.33%", "0,583", "'7/12", "=7/12", "(x+1)/(n+2)", "7/12 = 0.58",
+                  "mean = .583", "0.5833333333333334", "0.583 ± 0.1"],
         "wrong": ["0.6", "0.584", "0.5 ± 10", "7/12 = 0.59", "(x+1)/(2n-8)"],
         "too few digits": ["0.58", "58.%", "≈ 0.6"],
         "wrong form": ["> 0", "!= 1", "beta(7, 5).mean()"],
         "blank": ["", "-", "  "],
-        "unreadable": ["mean", "0.583 or 0.6", "12-Jul", "7/12/2026", "2026-07-12", "__import__('os')", "9^9^9^9"],
+        "unreadable": ["mean", "0.583 or 0.6", "12-Jul", "7/12/2026", "2026-07-12",
+                       "__import__('os')", "9^9^9^9"],
     }),
     ("mode", "digits = 4", {"right": ["0.6", "0.60", "60%", "3/5"], "wrong": ["0.6001", "0.583"]}),
     # 0.018697: a spreadsheet drops the last zero of 0.01870.
     ("variance", "digits = 4", {"right": ["0.0187", "0.01870"], "too few digits": ["0.019"]}),
     ("E(1000 p)", "", {"right": ["583", "583.3"], "wrong": ["580", "584"]}),
     ("median", 'form = "number"', {
-        "right": ["0.588", "qbeta(0.5, 7, 5) = 0.588"], "wrong form": ["qbeta(0.5, 7, 5)", "betainv(0.5, 7, 5)"],
+        "right": ["0.588", "qbeta(0.5, 7, 5) = 0.588"],
+        "wrong form": ["qbeta(0.5, 7, 5)", "betainv(0.5, 7, 5)"],
     }),
     ("mean", 'form = "number"', {"right": ["7/12", "(x+1)/(n+2) = 0.583"], "wrong form": ["(x+1)/(n+2)"]}),
     ("mean", 'form = "formula"', {
@@ -95,8 +97,8 @@ def test_quantities_head_the_columns_and_a_datum_heads_each_students_own_value(g
 @pytest.mark.parametrize(
     ("header", "row", "student", "column"),
     [
-        (["name", "id", "section", "submitted", "41: Find the mean of p.", "1.0", "42: And the mode?", "1.0", "score"],
-         ["Kim", "907", "A", "2026-03-01", "7/12", "0", "0.1", "0", "0"], "907", "Find the mean"),
+        (["name", "id", "section", "submitted", "41: Find the mean of p.", "1.0", "42: Mode?", "1.0"],
+         ["Kim", "907", "A", "2026-03-01", "7/12", "0", "0.1", "0"], "907", "Find the mean"),
         (["Last name", "First name", "Status", "Response 10", "Response 1", "Right answer 1"],
          ["Lee", "Kim", "Finished", "0.1", "7/12", "0.2"], "Kim Lee", "Response 1"),
         (["Timestamp", "Username", "The mean?", "The mean? [Score]", "The mean? [Feedback]"],
@@ -115,6 +117,10 @@ def test_repeated_attempts_follow_the_policy_and_are_noted(grade, policy, row):
     (student,) = grade(rows, f'attempts = "{policy}"\n[[question]]\nquantity = "mean"').students
     assert student.row == row
     assert "3 attempts" in student.note
+
+
+def test_headings_may_be_in_capitals(grade):
+    assert grade([("STUDENT", "MEAN", "P(P < 1/2)"), ("a", "7/12", "281/1024")])["a"].score == 2
 
 
 def test_a_workbooks_dates_go_to_the_teacher_with_their_readings(grade, tmp_path):

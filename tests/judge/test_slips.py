@@ -25,6 +25,7 @@ MODELS = {
     "mixture": ("p ~ 0.3 Beta(1, 1) + 0.7 Beta(2, 1)", "x ~ Binomial(3, p)", {"x": 1}),
     "unscaled": ("p ~ p^2 on [0, 1]", "x ~ Binomial(4, p)", {"x": 1}),
     "cut": ("p ~ Beta(2, 2) on [0.4, 1]", "x ~ Binomial(5, p)", {"x": 2}),
+    "mirrored": ("t ~ t^2 exp(-t^2) on (-oo, oo)", [], {}),
     "improper": ("r ~ 1/r on (0, oo)", "y ~ Poisson(r)", {"y": [2, 3]}),
     "censored": ("p ~ Beta(2, 2)", "x ~ Binomial(6, p) observed x <= 1", {}),
     "symbols": ("p ~ Beta(a, b)", "x ~ Binomial(n, p)", {}),
@@ -149,6 +150,10 @@ def test_almost_every_slip_of_the_table_is_tried_above():
 )
 def test_no_slip_is_named_for_a_near_miss_or_a_likely_coincidence(claim):
     assert named("coin", claim) == set()
+
+
+def test_a_set_that_leaves_out_a_mirrored_mode_is_no_slip_of_sign():
+    assert named("mirrored", "mode = {-1.00}") == named("mirrored", "mode = {1.00}") == set()
 
 
 def test_a_dropped_factor_is_named():

@@ -83,11 +83,12 @@ def _from_headings(case: Case, sheet: Sheet) -> tuple[Assignment, list[str]]:
     headings = [name for index, name in enumerate(sheet.table.header) if name and index not in sheet.identity]
     own = tuple(OwnDatum(name, name) for name in headings if name in dict(case.spec.data))
     headings = [name for name in headings if name not in dict(case.spec.data)]
-    refusals = case.run(f"{_MARKING}:refusals", list(map(question_text, headings)))
+    quantities = case.run(f"{_MARKING}:quantities_in", list(map(question_text, headings)))
+    read = list(zip(headings, quantities, strict=True))
     questions = tuple(
-        Question(question_text(name), name, case.spec, Rubric(question_text(name)), own_data=own)
-        for name, refusal in zip(headings, refusals, strict=True)
-        if not refusal
+        Question(question_text(name), name, case.spec, Rubric(quantity), own_data=own)
+        for name, quantity in read
+        if isinstance(quantity, str)
     )
     if not questions:
         raise CaseError(
@@ -99,7 +100,7 @@ def _from_headings(case: Case, sheet: Sheet) -> tuple[Assignment, list[str]]:
         f'Each student\'s own value of {datum.name} was taken from the column "{datum.name}".'
         for datum in own
     ]
-    notes += _skipped({name: why for name, why in zip(headings, refusals, strict=True) if why})
+    notes += _skipped({name: error.message for name, error in read if isinstance(error, CaseError)})
     return Assignment(case.spec.title, questions, inputs=tuple(case.inputs)), notes
 
 

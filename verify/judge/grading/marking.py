@@ -31,20 +31,22 @@ from verify.model.statements import Answer, Claim, Distribution, EstimatorRun, N
 _MAX_KEY_FORMULA = 16
 
 
-def refusals(solver: Solver, headings: Sequence[str]) -> list[str]:
-    """For each heading, why it is not a quantity of the case; nothing if it is one."""
+def quantities_in(solver: Solver, headings: Sequence[str]) -> list[str | CaseError]:
+    """Each heading as a quantity of the case, in small letters if need be, or else why it is not one."""
 
-    def refusal(heading: str) -> str:
-        try:
-            quantity = read_quantity(heading, solver.problem)
-        except CaseError as error:
-            return error.message
-        is_datum = (
-            isinstance(quantity, Quantity) and quantity.name == "value" and heading in solver.problem.names
-        )
-        return "it is a datum" if is_datum else ""
+    def quantity_in(heading: str) -> str | CaseError:
+        errors = []
+        for text in (heading, heading.lower()):
+            try:
+                quantity = read_quantity(text, solver.problem)
+            except CaseError as error:
+                errors.append(error)
+            else:
+                is_datum = isinstance(quantity, Quantity) and quantity.name == "value" and text.isidentifier()
+                return CaseError("it is a datum") if is_datum else text
+        return errors[0]
 
-    return list(map(refusal, headings))
+    return list(map(quantity_in, headings))
 
 
 def prepare(solver: Solver, rubric: Rubric, *, with_key: bool) -> Iterator[str]:

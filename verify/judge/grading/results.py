@@ -10,6 +10,9 @@ from enum import StrEnum
 
 from verify.judge.results import Verdict
 
+# In a large class, fewer than this may share a wrong answer by chance.
+_COMMON_SHARE = 0.03
+
 
 class Outcome(StrEnum):
     RIGHT = "right"
@@ -125,5 +128,6 @@ class Marks:
                 name = ", or ".join(mark.slips) or str(mark.outcome)
                 texts.setdefault((answer.question, name), Counter())[answer.text] += 1
         found = [Mistake(*key, seen.total(), seen.most_common(1)[0][0]) for key, seen in texts.items()]
-        found += [Mistake(q, "no known slip", n, text) for (q, text), n in unexplained.items() if n > 1]
+        least = max(2, _COMMON_SHARE * len(self.students))
+        found += [Mistake(q, "no known slip", n, text) for (q, text), n in unexplained.items() if n >= least]
         return sorted(found, key=lambda mistake: -mistake.students)

@@ -49,8 +49,15 @@ class Attempt:
     @cached_property
     def truth(self) -> Numbers:
         """The true numbers, one for each that is written; NaN where there is none."""
-        rows = (row for row in self.workings.outcomes(self.quantity) if isinstance(row, tuple))
+        rows = (row for row in self.workings.true_outcomes(self.quantity) if isinstance(row, tuple))
         return next((row for row in rows if len(row) == len(self.written)), (NAN,) * len(self.written))
+
+    @property
+    def seems_true(self) -> bool:
+        """Whether it is wrong only at other data, beyond the digits compared, or by leaving a mode out."""
+        if self.finding.right_at_data:
+            return True
+        return bool(self.written) and any(map(self.matches, self.workings.true_outcomes(self.quantity)))
 
     def matches(self, outcome: Outcome) -> bool:
         return (

@@ -77,8 +77,7 @@ class _Search:
 
     def slips(self, claim: Claim, answer: Answer, finding: Finding) -> Iterator[NamedSlip]:
         attempt = self._attempt(claim, answer, finding)
-        # Where the truth itself seems to fit, the answer is wrong too finely or only at other data.
-        too_near = finding.right_at_data or attempt.matches(attempt.truth)
+        too_near = attempt.seems_true
         known = self._ways[attempt.quantity]
         for slips, least_digits in _slips_of(attempt.quantity.name):
             if attempt.digits < least_digits:

@@ -85,6 +85,13 @@ class Workings:
             self._outcomes[solver, quantity] = self._work_out(solver, quantity)
         return self._outcomes[solver, quantity]
 
+    def true_outcomes(self, quantity: Quantity) -> list[Outcome]:
+        """As `outcomes`, from the evidence that the verdict has already paid for."""
+        if quantity.name != "posterior" and (self.solver, quantity) not in self._outcomes:
+            found = self.solver.best(quantity, LEAST_DIGITS)
+            self._outcomes[self.solver, quantity] = [*numbers_of(found, as_modes=quantity.name == "mode")]
+        return self.outcomes(quantity)
+
     def ways(self, quantity: Quantity, what: str = "", problem: Problem | None = None) -> Iterator[Way]:
         return (Way(outcome, what) for outcome in self.outcomes(quantity, problem))
 
