@@ -132,3 +132,27 @@ def test_routes_that_disagree_give_no_verdict(monkeypatch):
     monkeypatch.setattr("verify.exact.route.ExactRoute.solve", lambda *_, **__: Exact(Rational(1, 3)))
     with pytest.raises(RoutesDisagreeError):
         check_claim(solver_for(spec_from({"integral": "t for t in [0, 1]"})), "integral = 1/3")
+
+
+def test_a_quantile_of_a_kinked_prior_after_a_trillion_trials():
+    # The kink is at the peak, so the posterior is symmetric about it.
+    case = {"prior": "p ~ Triangular(0, 1, 1/2)", "likelihood": "x ~ Binomial(10^12, p)", "data": {"x": 5e11}}
+    solver = solver_for(spec_from(case))
+    # The normal law with sd 1/(2 10^6) has its upper quartile 3.3724e-7 above its centre.
+    assert check_claim(solver, "quantile(0.75) = 0.5000003372").verdict == "proved"
+    assert check_claim(solver, "quantile(0.75) = 0.5000003373").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "claim", "verdict"),
+    [
+        ("y ~ Normal(0, sd=s)", "mode = sqrt(sum(y^2)/(len(y) + 1))", "proved"),
+        ("y ~ Normal(0, sd=s)", "mode = sqrt(sum(y^2)/4)", "refuted"),
+        ("y ~ Exponential(scale=s)", "mode = sum(y)/(len(y) + 1)", "proved"),
+        # Counts that are all 0 give no posterior either, and they do happen.
+        ("y ~ Poisson(s)", "mean = sum(y)/len(y)", "refuted"),
+    ],
+)
+def test_data_without_a_posterior_are_left_out_only_if_they_have_probability_zero(likelihood, claim, verdict):
+    fields = {"prior": "s ~ 1/s on (0, oo)", "likelihood": likelihood, "data": {"y": [1, 2, 3]}}
+    assert check_claim(solver_for(spec_from(fields)), claim).verdict == verdict

@@ -14,7 +14,7 @@ from verify.judge.results import Finding, RoutesDisagreeError, Verdict
 from verify.judge.solver import Solver
 from verify.judge.varying.assumptions import Advice
 from verify.judge.varying.data import Admissible, Values, violates
-from verify.judge.varying.domain import exceptions_text, possible_data, still_open
+from verify.judge.varying.domain import almost_sure, exceptions_text, possible_data, still_open
 from verify.judge.varying.proofs import Prover
 from verify.judge.varying.scope import Scope, values_text
 from verify.judge.varying.search import Counterexample, Search
@@ -38,14 +38,17 @@ def settle(solver: Solver, statement: Statement) -> Finding:
 
 
 class _General:
-    def __init__(self, solver: Solver, statement: Statement, scope: Scope) -> None:
-        self.solver, self.statement, self.scope = solver, statement, scope
+    def __init__(
+        self, solver: Solver, statement: Statement, scope: Scope, usual: Sequence[sp.Basic] = ()
+    ) -> None:
+        """Data that break the `usual` conditions are left out."""
+        self.solver, self.statement, self.scope, self.usual = solver, statement, scope, usual
         self.general = solver.general(scope.varying)
         possible = self._in_time(_PROOF, lambda: possible_data(self.general.model)) or []
         self.facts = Facts().given(*self.general.model.conditions, *possible)
         self.needs = still_open(statement.needs(self.general), self.facts)
-        self.prover = Prover(self.general, statement, [*possible, *self.needs])
-        conditions = [*self.facts.conditions, *self.needs]
+        self.prover = Prover(self.general, statement, [*possible, *self.needs, *usual])
+        conditions = [*self.facts.conditions, *self.needs, *usual]
         self.admissible = Admissible(scope.scalars, scope.groups, conditions, scope.fixed_lengths)
 
     def finding(self) -> Finding:
@@ -61,7 +64,15 @@ class _General:
             return self._proved("By algebra")
         elif self._at_data.verdict is Verdict.REFUTED:
             return self._at_data
-        return self._proved("By algebra") if self._is_proved else self._without_direct_proof()
+        if self._is_proved:
+            return self._proved("By algebra")
+        if not self.usual and (usual := self._in_time(_PROOF, self._usual_conditions)):
+            return _General(self.solver, self.statement, self.scope, usual).finding()
+        return self._without_direct_proof()
+
+    def _usual_conditions(self) -> list[sp.Basic]:
+        found = still_open(almost_sure(self.general, self.facts), self.facts.given(*self.needs))
+        return [] if violates(self.solver.data, found) else found
 
     def _without_direct_proof(self) -> Finding:
         """The attempts that remain, the likeliest to succeed first."""
@@ -132,6 +143,9 @@ class _General:
         if self.needs:
             exceptions = exceptions_text(self.needs, self.facts)
             reason += f" Left out, since the claimed formula is undefined there: {exceptions}."
+        if self.usual:
+            exceptions = exceptions_text(self.usual, self.facts)
+            reason += f" Left out, since such data have probability 0 and give no posterior: {exceptions}."
         return Finding(Verdict.PROVED, reason)
 
     @property

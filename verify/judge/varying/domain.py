@@ -9,15 +9,18 @@ from flint import arb
 
 from verify.exact.facts import Facts
 from verify.exact.signs.sets import OF_RELATION
+from verify.judge.solver import Solver
 from verify.language.functions import FamilyQuantile, Indicator
-from verify.language.lists import open_lists
+from verify.language.lists import Length, open_lists
 from verify.language.printing import plain
 from verify.model.balls import enclose
-from verify.model.conditions import simple_conditions
+from verify.model.conditions import simple_conditions, supports
 from verify.model.data import Data, RowSum
-from verify.model.evidence import Enclosure
+from verify.model.evidence import Enclosure, Exact
 from verify.model.measure import Kind
 from verify.model.model import Model
+from verify.model.statements import Distribution
+from verify.model.tasks import Integral
 
 _PRECISIONS = (128, 2048)
 _SWITCHES = (sp.Rel, sp.Min, sp.Max, sp.binomial)
@@ -76,6 +79,25 @@ def possible_data(model: Model) -> list[sp.Basic]:
             ]
             conditions += simple_conditions(beyond[0] > empty) if len(beyond) == 1 else []
     return conditions
+
+
+def almost_sure(solver: Solver, facts: Facts) -> list[sp.Basic]:
+    """What continuous data satisfy with probability 1, and need for a posterior: sum(y^2) > 0, say."""
+    model = solver.model
+    smooth = (each for each in model.observations if each.observed is None and _is_continuous(each))
+    names = {each.variables[0] for each in smooth} & solver.symbols
+    mass = solver.solve_exact(Integral(model.joint)) if names else None
+    if not (isinstance(mass, Exact) and isinstance(mass.formula, sp.Piecewise)):
+        return []
+    (_, finite), *others = mass.formula.args
+    strict = [part for part in sp.And.make_args(finite) if isinstance(part, sp.Lt | sp.Gt)]
+    at_a_point = (part for part in strict if part.free_symbols <= names and facts.holds(part.gts >= part.lts))
+    kept = [part for part in at_a_point if not part.has(Length)]
+    return kept if all(value == sp.oo for value, _ in others) else []
+
+
+def _is_continuous(statement: Distribution) -> bool:
+    return all(span.kind is Kind.CONTINUOUS for term in statement.terms for span in supports(term))
 
 
 def still_open(conditions: Iterable[sp.Basic], facts: Facts) -> list[sp.Basic]:
