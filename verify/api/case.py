@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 # An estimator at the largest size allowed takes a few minutes.
 LONG_RUN_SECONDS = 3600.0
+# The default deadline is for up to this many digits, and grows in proportion beyond them.
+_ORDINARY_DIGITS = 100
 _NOTHING = object()
 
 
@@ -108,9 +111,10 @@ class Case:
         refuted claim is told its likely slip but not the true value.
         """
         seconds = self.timeout if timeout is None else timeout
+        case = self._allowing(timeout)
         if isinstance(claim, str):
-            return check_claims(self, [claim], seconds, hints=hints, alone=True).claims[0]
-        return check_claims(self, list(self.spec.claims if claim is None else claim), seconds, hints=hints)
+            return check_claims(case, [claim], seconds, hints=hints, alone=True).claims[0]
+        return check_claims(case, list(self.spec.claims if claim is None else claim), seconds, hints=hints)
 
     def derive(self, quantity: str, *, general: Iterable[str] = (), timeout: float | None = None) -> Any:
         """The closed form as `.formula`, or None, with its `.steps`. The `general` names stay symbols."""
@@ -120,10 +124,21 @@ class Case:
 
     def reference(self, quantity: str, *, digits: int = 30, timeout: float | None = None) -> ReferenceValue:
         """The quantity by quadrature, as an mpmath number in `.value`."""
-        found: ReferenceValue = self.run(
+        case = self._allowing(timeout, digits)
+        found: ReferenceValue = case.run(
             "verify.judge.key:reference_value", quantity, digits, timeout=timeout
         )
         return found
+
+    def _allowing(self, timeout: float | None, digits: int = 0) -> Case:
+        """The case with the longer time that one call has, so that each route's share grows with it."""
+        if timeout is None and self.timeout == DEFAULT_SECONDS:
+            timeout = DEFAULT_SECONDS * digits / _ORDINARY_DIGITS
+        if timeout is None or timeout <= self.timeout:
+            return self
+        patient = copy.copy(self)
+        patient.timeout = timeout
+        return patient
 
     @property
     def _unhurried(self) -> float:
@@ -152,7 +167,8 @@ class Case:
     ) -> Any:
         """The answer key: each quantity's closed form and digits, and with `steps` its derivation."""
         asked = (quantities,) if isinstance(quantities, str) else tuple(quantities)
-        found = self.run("verify.report.solution:solution", asked, digits, steps=steps, timeout=timeout)
+        case = self._allowing(timeout, digits)
+        found = case.run("verify.report.solution:solution", asked, digits, steps=steps, timeout=timeout)
         return Shown(found, "verify.report.key:solution_document")
 
     def posterior(self, *, timeout: float | None = None) -> Posterior:

@@ -35,7 +35,9 @@ def not_finite(formula: sp.Expr, reason: str) -> Diverges | None:
         return None
     if formula in (sp.oo, -sp.oo):
         return Diverges(1 if formula == sp.oo else -1, reason)
-    return Diverges(0, reason) if formula in (sp.nan, sp.zoo) or formula.is_infinite else None
+    # Asked of a finite formula with huge numbers in it, `is_infinite` can take seconds.
+    is_infinite = formula.has(sp.oo, -sp.oo, sp.zoo) and formula.is_infinite
+    return Diverges(0, reason) if formula is sp.nan or is_infinite else None
 
 
 def with_divergence(formula: sp.Expr, found: Mapping[Placeholder, Evidence]) -> Diverges | Unknown:

@@ -18,6 +18,8 @@ from verify.language.functions import GammaCdf, GammaTail
 _MAX_ELEMENTARY_ORDER = 12
 # The highest power that is multiplied out in search of exponentials that cancel.
 _MAX_FRULLANI = 4
+# An exponent with many factors multiplies out into thousands of terms, and is no gamma kernel.
+_MAX_EXPONENT_TERMS = 64
 
 
 @dataclass(frozen=True)
@@ -170,15 +172,17 @@ def _monomials(kernel: Kernel, line: Line) -> dict[sp.Expr, sp.Expr] | None:
         return {sp.Integer(k): coefficient for k, coefficient in enumerate(about)}
     terms: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     waiting = list(sp.Add.make_args(kernel.exponent))
-    while waiting:
+    for _ in range(_MAX_EXPONENT_TERMS):
+        if not waiting:
+            return terms
         constant, term = decompose(waiting.pop(), kernel.range)
         if term.is_algebraic and not term.others and all(each.root == line.root for each in term.lines):
             terms[sp.Add(*(each.power for each in term.lines))] += constant
         elif term.is_algebraic and (parts := multiplied_out(term.formula, kernel.t)):
             waiting += [constant * part for part in parts]
         else:
-            return None
-    return terms
+            break
+    return None
 
 
 def multiplied_out(product: sp.Expr, t: sp.Symbol, most: int = 4) -> list[sp.Expr]:

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 
 import mpmath
+from flint import arb, ctx
 from mpmath import mpf
 
-# The fractions need about sqrt(a) terms near the mean, so this covers shapes up to about 10^9.
+from verify.model.ball_functions import incomplete
+from verify.model.conversions import as_arb, as_mpf
+
 _MAX_TERMS = 200_000
+# The fractions need about sqrt(a) terms near the mean, so past this shape it is quicker to integrate.
+_HUGE_SHAPE = 10**6
+_GUARD_BITS = 64
+
+
+def _by_balls(function: Callable[..., arb], *arguments: mpf) -> mpf:
+    with ctx.workprec(mpmath.mp.prec + _GUARD_BITS):
+        value = function(*map(as_arb, arguments))
+    if not value.is_finite():
+        raise ValueError("an incomplete beta or gamma function has no bound")
+    return +as_mpf(value)
 
 
 def erfc(z: mpf) -> mpf:
@@ -39,6 +53,8 @@ def beta_cdf(x: mpf, a: mpf, b: mpf) -> mpf:
     """The continued fraction of DLMF 8.17.22, on the side of the mean where it converges quickly."""
     if not 0 < x < 1:
         return mpf(x >= 1)
+    if min(a, b) > _HUGE_SHAPE:
+        return _by_balls(incomplete.beta_cdf, x, a, b)
     if x > (a + 1) / (a + b + 2):
         return 1 - _beta_side(1 - x, b, a)
     return _beta_side(x, a, b)
@@ -60,6 +76,8 @@ def _is_far_tail(x: mpf, a: mpf) -> bool:
 def gamma_cdf(x: mpf, a: mpf) -> mpf:
     if x <= 0:
         return mpf(0)
+    if a > _HUGE_SHAPE:
+        return _by_balls(incomplete.gamma_cdf, x, a)
     if _is_far_tail(x, a):
         return 1 - gamma_tail(x, a)
     return x**a * mpmath.exp(-x) * mpmath.rgamma(a + 1) * mpmath.hyp1f1(1, a + 1, x, maxterms=_MAX_TERMS)
@@ -67,6 +85,8 @@ def gamma_cdf(x: mpf, a: mpf) -> mpf:
 
 def gamma_tail(x: mpf, a: mpf) -> mpf:
     """Far out, the even part of the continued fraction of DLMF 8.9.2."""
+    if a > _HUGE_SHAPE and x > 0:
+        return _by_balls(incomplete.gamma_tail, x, a)
     if not _is_far_tail(x, a):
         with mpmath.extraprec(mpmath.mp.prec // 2):
             return 1 - (gamma_cdf(x, a))
