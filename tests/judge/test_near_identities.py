@@ -74,6 +74,15 @@ def test_a_double_pole_makes_a_positive_integral_infinite(integral):
     assert check_claim(solver_for(spec_from({"integral": integral})), "integral = oo").holds
 
 
+def test_a_density_with_a_term_too_faint_to_probe_is_not_confirmed():
+    assert verdict("beta", "posterior ∝ p^5 (1-p)^5 (1 + exp(-10^5/p))") == "undecided"
+
+
+def test_a_divisor_in_absolute_value_leaves_its_zero_out():
+    case = {"integral": "1/(t^2 + a^2) for t in (-oo, oo)", "data": {"a": 3}}
+    assert check_claim(solver_for(spec_from(case)), "integral = pi/abs(a)").verdict == "proved"
+
+
 def test_agreement_does_not_confirm_where_a_cut_is_too_faint_to_show():
     assert verdict("far cut student", "mean = 1") == "undecided"
 

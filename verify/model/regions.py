@@ -16,6 +16,7 @@ import sympy as sp
 from verify.language.functions import Indicator
 from verify.language.held import substitute
 from verify.language.lists import Aggregate
+from verify.model.branches import on_branches
 from verify.model.data import RowSum
 from verify.model.knowledge import ARITHMETIC, SIGNS_ALLOWED, Knowledge
 from verify.model.knowledge import compare as compare
@@ -244,7 +245,8 @@ def _split(piece: Piece, variable: sp.Symbol, knowledge: Knowledge) -> list[Piec
 @lru_cache(maxsize=256)
 def smooth_pieces(measure: Measure, knowledge: Knowledge = ARITHMETIC) -> Measure:
     """The same one-variable measure, cut at each jump and kink whose place can be found exactly."""
-    pieces = (smooth for piece in measure.pieces for smooth in _split(piece, measure.variable, knowledge))
+    branches = (branch for piece in measure.pieces for branch in on_branches(piece, measure.variable))
+    pieces = (smooth for branch in branches for smooth in _split(branch, measure.variable, knowledge))
     return Measure(measure.variables, tuple(pieces))
 
 

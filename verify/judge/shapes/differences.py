@@ -79,9 +79,20 @@ class Comparison:
             sharp = [
                 ratio for ratio in ratios if ratio.is_finite() and good_digits(ratio) > _CONVINCING_DIGITS
             ]
-            return len(sharp) > max(1, len(self.probes) // 2) and all(
-                each.overlaps(sharp[0]) for each in sharp
-            )
+            enough = len(sharp) > max(1, len(self.probes) // 2)
+            return enough and all(each.overlaps(sharp[0]) for each in sharp) and not self._hides_a_term()
+
+    def _hides_a_term(self) -> bool:
+        """Whether a term of some sum is too small, at every probe, for agreement to say anything of it."""
+        written = {name: ball(number.value) for name, number in self.unknowns.items()}
+        seen: dict[tuple[sp.Expr, sp.Expr], bool] = {}
+        for probe in self.probes:
+            place = {**probe.place(), **written}
+            for whole in sp.Tuple(probe.true, probe.claimed, probe.rangeless).atoms(sp.Add):
+                least = abs(ball(whole, place)) * arb(2) ** (-_PRECISIONS[-1] // 2)
+                for term in whole.args:
+                    seen[whole, term] = seen.get((whole, term), False) or not abs(ball(term, place)) < least
+        return not all(seen.values())
 
     def _readings(self) -> list[_Reading]:
         """Plain points in the bulk of the distribution first, since a reader can check those."""

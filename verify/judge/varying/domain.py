@@ -29,7 +29,8 @@ _NOT_FINITE = (sp.oo, -sp.oo, sp.nan, sp.zoo)
 
 def _power_needs(facts: Facts, base: sp.Expr, exponent: sp.Expr) -> Iterator[sp.Basic]:
     if facts.is_positive(-exponent):
-        yield from (sp.Ne(factor.as_base_exp()[0], 0) for factor in sp.Mul.make_args(base))
+        divisors = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(base))
+        yield from (sp.Ne(each.args[0] if isinstance(each, sp.Abs) else each, 0) for each in divisors)
     if exponent.is_Rational and not exponent.is_Integer:
         yield base >= 0
 
