@@ -116,7 +116,8 @@ def _judge_near(truth: Truth, number: Number, tolerance: sp.Expr | None, digits:
         fits, misses = (f"is {word} {plain(tolerance)} of that" for word in ("within", "not within"))
     orders = []
     for side in (1, -1):
-        orders.append(order := truth.beside(number.value + side * margin, digits))
+        edge = number.value + margin if side > 0 else number.value - margin
+        orders.append(order := truth.beside(edge, digits))
         if isinstance(order, Order) and order.sign == side:
             return Finding(Verdict.REFUTED, f"{said}, which {misses}.")
     settled = [order for order in orders if isinstance(order, Order) and (order.sign or order.proved)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 
 import sympy as sp
 
@@ -34,7 +34,10 @@ class Formulas:
         self.scope = scope
         self.component = component
         self._indices: dict[str, sp.Symbol] = {}
-        self._builders: dict[str, Callable[[Node], sp.Expr]] = {
+
+    @cached_property
+    def _builders(self) -> dict[str, Callable[[Node], sp.Expr]]:
+        return {
             "NUMBER": lambda node: sizes.numeral(node).formula,
             "NAME": self._name,
             "BUILTIN": self._name,

@@ -17,7 +17,8 @@ _MAX_ZEROS = 4
 def plain(expression: sp.Basic | int, names: Collection[str] = ()) -> str:
     """Case-language text. Declared `names` such as `pi` or `gamma` are kept clear of."""
     expression = sp.Integer(expression) if isinstance(expression, int) else expression
-    return Notation({*names, *(atom.name for atom in expression.atoms(sp.Symbol))}).of(expression)
+    symbols = () if expression.is_Rational else expression.atoms(sp.Symbol)
+    return Notation({*names, *(symbol.name for symbol in symbols)}).of(expression)
 
 
 def latex(expression: sp.Basic | int) -> str:

@@ -57,7 +57,13 @@ class Numeral:
 
     def _times_unit(self, count: int) -> sp.Rational:
         scale = int(fmpz(10) ** abs(self.exponent))
-        return sp.Integer(count * scale) if self.exponent >= 0 else sp.Rational(count, scale)
+        return sp.Integer(count * scale) if self.exponent >= 0 else _fraction(count, scale)
+
+
+def _fraction(top: int, bottom: int) -> sp.Rational:
+    """Skips SymPy's own reduction, which costs more than the rest of reading a decimal."""
+    common = math.gcd(top, bottom)
+    return sp.Rational.from_coprime_ints(top // common, bottom // common)
 
 
 def numeral(token: Node, shift: int = 0) -> Numeral:
