@@ -62,7 +62,7 @@ def test_a_flat_top_is_one_stretch():
     assert parts(Modes(measure((t, 0, 1), (1, 1, 2), (3 - t, 2, 3)), t)) == [(1, 2)]
 
 
-@pytest.mark.parametrize("density", [2 + sp.atan(1 / t), 2 + sp.floor(3 * t) - t])
+@pytest.mark.parametrize("density", [2 + sp.atan(1 / t), 2 + sp.floor(3 * t**3) - t])
 def test_a_jump_that_the_derivative_misses_gives_no_proof(density):
     assert isinstance(ExactRoute().solve(Modes(measure((density, -HALF, 1)), t)), Unknown)
 

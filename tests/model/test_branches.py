@@ -23,3 +23,8 @@ from verify.judge.loading import solver_for
 def test_each_branch_is_integrated_exactly(integral, value):
     solver = solver_for(spec_from({"integral": integral}))
     assert check_claim(solver, f"integral = {value}").verdict == "proved"
+
+
+def test_a_staircase_peaks_where_its_top_step_begins():
+    solver = solver_for(spec_from({"prior": "t ~ 2 - t + floor(3t) on [0, 1)"}))
+    assert check_claim(solver, "mode = 2/3").verdict == "proved"
