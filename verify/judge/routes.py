@@ -39,10 +39,12 @@ if TYPE_CHECKING:
 USUAL_DIGITS = 32
 # A cross-check, or a guess for a bracket, needs far fewer.
 CHECK_DIGITS = 15
+# Beyond this, a route is slow because of the digits, and its time-out says nothing of the measure.
+_MANY_DIGITS = 100
 # The reference's error is a cautious guess; only a gap this many times wider is surely our fault.
 _DISAGREEMENT = 1000
 # Each attempt's share of the case's time. The cheap and likely ones must leave time for the rest.
-_SHARES = {"exact": 1 / 15, "cross-check": 1 / 60, "enclosure": 1 / 8, "reference": 1 / 4}
+_SHARES = {"exact": 1 / 15, "cross-check": 1 / 60, "enclosure": 1 / 8, "cubature": 1 / 8, "reference": 1 / 4}
 # Many rows of data, or several variables, make the numeric routes slow even where they succeed.
 _SLOW_SCALE = {"enclosure": 4 / 3, "reference": 2}
 # Tasks on one measure are alike: each time-out leaves a route this much of its share for the next.
@@ -122,6 +124,12 @@ class Routes:
             found = self._attempt("enclosure", task, digits, lambda: self._enclosure.solve(task, digits))
         return found if self._sharpness(found) >= digits - 2 else self.strongest(task, digits)
 
+    def unreduced(self, task: Task, digits: int) -> Evidence:
+        """For the many alike integrals of a search over several variables."""
+        if not (isinstance(task, Integral) and is_numeric(task)):
+            return NO_VALUE
+        return self._attempt("cubature", task, 0, lambda: self._several.unreduced(task))
+
     def numeric(self, task: Task, digits: int) -> Evidence:
         """An enclosure if it is sharp enough, or else the sharpest evidence."""
         asked = max(digits, CHECK_DIGITS if _has_rows(task) else USUAL_DIGITS)
@@ -169,7 +177,7 @@ class Routes:
         if self._solver.hurried and name != "reference":
             return known or late
         found = within(self._limit(name, task, digits) * scale, work, late)
-        if found is late and digits <= USUAL_DIGITS:
+        if found is late and digits <= _MANY_DIGITS:
             self._time_outs[name, task.measure] += 1
         if isinstance(found, Unknown) and known is not None:
             found = known
@@ -180,7 +188,7 @@ class Routes:
         solver = self._solver
         if solver.hurried:
             return solver.seconds
-        is_slow = _has_rows(task) or len(task.measure.variables) > 1 or digits > USUAL_DIGITS + CHECK_DIGITS
+        is_slow = _has_rows(task) or len(task.measure.variables) > 1 or digits > _MANY_DIGITS
         share = _SHARES[name] * (_SLOW_SCALE.get(name, 1) if is_slow else 1)
         seconds = solver.seconds * share
         if name == "reference":
