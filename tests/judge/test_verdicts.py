@@ -156,3 +156,9 @@ def test_a_quantile_of_a_kinked_prior_after_a_trillion_trials():
 def test_data_without_a_posterior_are_left_out_only_if_they_have_probability_zero(likelihood, claim, verdict):
     fields = {"prior": "s ~ 1/s on (0, oo)", "likelihood": likelihood, "data": {"y": [1, 2, 3]}}
     assert check_claim(solver_for(spec_from(fields)), claim).verdict == verdict
+
+
+@pytest.mark.parametrize("weight", ["invlogit(m + 3000)", "tanh(m + 3000)"])
+def test_the_average_of_a_bounded_formula_never_reaches_its_bound(solvers, weight):
+    assert check_claim(solvers["normal"], f"E({weight}) = 1").verdict == "refuted"
+    assert check_claim(solvers["normal"], f"E({weight}) < 1").verdict == "proved"

@@ -85,6 +85,14 @@ def _is_tiny(term: sp.Expr) -> bool:
     return bool(abs(size) < _TINY) and not size.contains(0)
 
 
+def sign_throughout(solver: Solver, weight: sp.Expr, value: sp.Expr) -> int | None:
+    """The sign that weight - value has for every parameter, which its expectation then has too."""
+    facts, gap = Facts().given(*solver.model.all_known), solver.model.bind(weight) - value
+    near_limits = {node: sp.Add(*_NEAR_LIMIT[node.func](*node.args)) for node in gap.atoms(*_NEAR_LIMIT)}
+    signs = facts.signs(gap) & facts.signs(substitute(gap, near_limits))
+    return next((sign for sign in (1, -1) if signs == {sign}), None)
+
+
 def slope_at(solver: Solver, mode: Quantity, place: sp.Expr) -> int | None:
     """The sign of the density's slope at a point where it is smooth. Unless that is 0, it is no mode."""
     task = solver.definition(mode).body

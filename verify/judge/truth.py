@@ -134,13 +134,20 @@ class Truth:
 
     def _by_structure(self, bound: sp.Expr) -> Order | None:
         """The order, from working out the small difference itself."""
-        from verify.judge.faint import sign_by_small_terms, slope_at
+        from verify.judge.faint import sign_by_small_terms, sign_throughout, slope_at
 
         solver, quantity = self.solver, self.quantity
         ours, theirs = self.evidence(1), solver.formula(bound, 1)
         if not isinstance(theirs, Exact):
             return None
         if isinstance(ours, Exact) and (sign := sign_by_small_terms(ours.formula - theirs.formula)):
+            return Order(sign, proved=True)
+        is_average = quantity is not None and quantity.name in ("E", "mean")
+        if (
+            quantity
+            and is_average
+            and (sign := sign_throughout(solver, quantity.subjects[0], theirs.formula))
+        ):
             return Order(sign, proved=True)
         if quantity and quantity.name == "mode":
             sign = slope_at(solver, quantity, theirs.formula)
