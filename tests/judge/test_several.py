@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import sympy as sp
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from verify.files.case import spec_from
 from verify.judge.check import check_claim
@@ -78,6 +78,15 @@ CASES = {
         "prior": "(a, b) ~ (a + b)^(-5/2) on (0, oo), (0, oo)",
         "likelihood": "y ~ BetaBinomial(20, a, b)",
         "data": {"y": [0, 1, 2, 9, 4, 15]},
+    },
+    "two testers": {
+        "prior": ["N ~ DiscreteUniform(32, 350)", "p ~ Uniform(0, 1)", "q ~ Uniform(0, 1)"],
+        "likelihood": ["k ~ Binomial(N, p)", "both ~ Binomial(k, q)", "new ~ Binomial(N - k, q)"],
+        "data": {"k": 20, "both": 3, "new": 12},
+    },
+    "folded": {
+        "prior": ["b ~ 1 on (-oo, oo)", "g ~ Normal(1, sd=1/5)"],
+        "likelihood": "exp(-1250 (b - g^2)^2)",
     },
     "four": {
         "prior": [f"{name} ~ Normal(0, sd=1)" for name in "abcd"],
@@ -218,3 +227,27 @@ def test_reduction_and_cubature_agree(name):
         reduced = solver(name).solve_reference(Integral(joint, weight), 15)
         direct = Numerical().integral(*parts_of(joint, weight))
         assert float(direct.value) == pytest.approx(float(reduced.value), rel=1e-11)
+
+
+def test_a_ridge_that_bends_back_keeps_its_far_branch():
+    # The integral over b is sqrt(2 pi)/50 for every g, and 3e-7 of the mass lies at negative g.
+    found = Numerical().integral(*parts_of(solver("folded").model.joint))
+    assert float(found.value) == pytest.approx(math.sqrt(2 * math.pi) / 50, rel=3e-12, abs=0)
+
+
+def test_a_quantile_beside_a_whole_number_whose_range_cuts_its_mass_off():
+    counts = np.arange(32, 351)
+    logs = special.gammaln(counts + 1) - special.gammaln(counts - 31)
+    masses = special.softmax(logs + special.betaln(21, counts - 19) + special.betaln(16, counts - 14))
+    median = optimize.brentq(lambda q: masses @ special.betainc(16, counts - 14, q) - 0.5, 0, 1)
+    assert verdict("two testers", f"median(q) = {median:.9f}") == "confirmed"
+    assert verdict("two testers", f"median(q) = {median + 1e-9:.9f}") == "refuted"
+
+
+def test_a_predictive_interval_is_searched_for_by_cubature():
+    low, high = stats.t(4, 4, 3).interval(0.9)
+    assert verdict("normal", f"predictive_interval(y, 0.9) = [{low:.9f}, {high:.9f}]") in (
+        "proved",
+        "confirmed",
+    )
+    assert verdict("normal", f"predictive_interval(y, 0.9) = [{low:.9f}, {high + 1e-9:.9f}]") == "refuted"

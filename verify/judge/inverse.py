@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _MAX_STEPS = 300
 # Squaring the step reaches any scale in a few evaluations, and a bracket this wide is then halved in logs.
 _WIDE = 16
+# How many times its own error a value of the cdf is kept from the level, for its sign to be clear.
+_BLUR = 3
 
 
 class _NoValueError(Exception):
@@ -90,6 +92,7 @@ def _refined(gap: _Gap, low: sp.Rational, high: sp.Rational, digits: int) -> arb
     """The secant method, kept inside the bracket; the result is a bracket again, by the signs at its ends."""
     margin = max(abs(low), abs(high)) / sp.Integer(10) ** (digits + 1)
     points = [(x, gap(x, 3).mid()) for x in (low, high)]
+    slope = (points[1][1] - points[0][1]) / rational(high - low)
     for _ in range(_MAX_STEPS):
         (a, at_a), (b, at_b) = points[-2:]
         x = (
@@ -102,6 +105,8 @@ def _refined(gap: _Gap, low: sp.Rational, high: sp.Rational, digits: int) -> arb
         x = x if low < x < high else (low + high) / 2
         value = gap(x, digits + 6)
         low, high = x if value < 0 else low, x if value > 0 else high
+        # A cdf of few digits cannot show its sign any nearer to the root than this.
+        margin = max(margin, rounded((_BLUR * value.rad() / slope).mid(), 2))
         if value.contains(0) and x == b:
             break
         points.append((x, value.mid()))

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 USUAL_DIGITS = 32
 # A cross-check, or a guess for a bracket, needs far fewer.
 CHECK_DIGITS = 15
+# With several variables, claims seldom have more digits than a cubature gives, and each digit costs more.
+_SEVERAL_DIGITS = 18
 # Beyond this, a route is slow because of the digits, and its time-out says nothing of the measure.
 _MANY_DIGITS = 100
 # The reference's error is a cautious guess; only a gap this many times wider is surely our fault.
@@ -133,6 +135,8 @@ class Routes:
     def numeric(self, task: Task, digits: int) -> Evidence:
         """An enclosure if it is sharp enough, or else the sharpest evidence."""
         asked = max(digits, CHECK_DIGITS if _has_rows(task) else USUAL_DIGITS)
+        if len(task.measure.variables) > 1:
+            asked = max(digits, _SEVERAL_DIGITS)
         enclosed = self.enclosure(task, asked)
         if not isinstance(enclosed, Unknown):
             self._cross_check(task, enclosed)

@@ -21,7 +21,7 @@ from verify.judge.formulas import (
 from verify.judge.inverse import solve_inverse
 from verify.judge.numbers import SHOWN_DIGITS, as_ball, as_estimate, good_digits, rounded
 from verify.judge.results import DEFAULT_SECONDS
-from verify.judge.routes import CHECK_DIGITS, NO_VALUE, Routes
+from verify.judge.routes import CHECK_DIGITS, NO_VALUE, USUAL_DIGITS, Routes
 from verify.judge.symmetric import by_symmetry
 from verify.language.errors import UnsupportedError
 from verify.language.functions import FamilyQuantile
@@ -299,11 +299,22 @@ class Solver:
     def _inverse(self, inverse: Inverse, digits: int, supply: Supply) -> Evidence:
         if supply != self._routes.strongest:
             return solve_inverse(self, inverse, digits, partial(self._combined, supply=supply))
+        if self._suits_cubature(inverse, digits):
+            by_cubature = partial(self._combined_once, supply=self._routes.unreduced)
+            if not isinstance(quick := solve_inverse(self, inverse, digits, by_cubature), Unknown):
+                return quick
         found = solve_inverse(self, inverse, digits, partial(self._combined, supply=self._routes.unchecked))
         if isinstance(root := self.evaluated(found, digits), Enclosure):
             # One value of the cdf by two routes checks the whole search.
             self._combined(inverse.cdf(rounded(root.ball, _CENTRE_DIGITS)), CHECK_DIGITS, supply)
         return found
+
+    def _suits_cubature(self, inverse: Inverse, digits: int) -> bool:
+        """Whether doubles will do for this quantile, and its cdf has no closed form to prove it by."""
+        if len(self.model.parameters) == 1 or (digits >= USUAL_DIGITS and not inverse.whole):
+            return False
+        tasks = [stand_in.task for stand_in in placeholders(inverse.cdf(sp.S.One))]
+        return any(isinstance(self._routes.exact(task), Unknown) for task in tasks)
 
     def _combined(self, formula: sp.Expr, digits: int, supply: Supply) -> Evidence:
         """A formula over placeholders, asking its tasks for more digits if some cancel."""
@@ -332,6 +343,8 @@ class Solver:
     def _ball(
         self, formula: sp.Expr, digits: int, numbers: dict[sp.Basic, Enclosure | Estimate] | None = None
     ) -> Evidence:
+        if formula.is_Rational and not numbers:
+            return sharp_ball(formula, digits, {})
         if infinite := not_finite(formula, "its formula has no finite value"):
             return infinite
         numbers = dict(numbers or {})

@@ -12,6 +12,9 @@ from verify.judge.numbers import as_ball, as_estimate, bits_for
 from verify.model.balls import ball
 from verify.model.evidence import Diverges, Enclosure, Estimate, Evidence, Exact, Unknown, Value
 
+# More than a cubature gives, so that adding its results loses nothing.
+CUBATURE_DIGITS = 20
+
 
 def add(terms: Iterable[Evidence], digits: int, *, disjoint: bool) -> Evidence:
     """Infinities of both signs leave a sum over `disjoint` regions undefined; otherwise they may cancel."""

@@ -25,6 +25,7 @@ from verify.model.zeros import sign_changes
 Variables = tuple[sp.Symbol, ...]
 Sample = dict[sp.Basic, arb]
 
+MAX_VARIABLES = 3
 MAX_CELLS = 150
 _BITS = 200
 # An unremarkable share of the way across a cell, so that a sample falls on no edge by coincidence.

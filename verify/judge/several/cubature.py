@@ -15,8 +15,8 @@ from flint import arb
 
 from verify.exact.facts import Facts
 from verify.judge.numbers import as_ball, as_estimate
-from verify.judge.several.arithmetic import add
-from verify.judge.several.cells import NoCells, Part, Variables, cells
+from verify.judge.several.arithmetic import CUBATURE_DIGITS, add
+from verify.judge.several.cells import MAX_VARIABLES, NoCells, Part, Variables, cells
 from verify.judge.several.formulas import Formulas
 from verify.language.errors import CaseError
 from verify.model.evidence import Diverges, Estimate, Evidence, Region, Unknown
@@ -27,11 +27,9 @@ from verify.reference.cubature.integrator import Cubature
 
 T = TypeVar("T")
 
-MAX_VARIABLES = 3
 _MAX_ORDERS = 2
 # Above this rounding error, it pays to expand a large data set's density about its peak.
 _NOISY = 1e-13
-_DIGITS = 20
 # Where each function with many poles has none.
 _POLE_FREE: dict[type, Callable[..., sp.Basic]] = {
     sp.gamma: lambda z: z > 0,
@@ -66,7 +64,7 @@ class Numerical:
                 self._over(prepared, _without_hidden_poles(cell))
                 for cell, prepared in self._cells(part, order)
             )
-            return add(found, _DIGITS, disjoint=True)
+            return add(found, CUBATURE_DIGITS, disjoint=True)
 
         if part not in self._integrals:
             self._integrals[part] = attempted(part, in_order)
@@ -167,8 +165,13 @@ def widened(span: Span) -> Span:
 
 
 def _orders(part: Part) -> list[Variables]:
-    """Whole numbers go last. Of three variables a scale goes first: given it, the others have light tails."""
-    free_last = sorted(part.variables, key=lambda x: len(part.variables) > 2 and part.spans[x] == WHOLE_LINE)
+    """Whole numbers go last. Of three variables a scale goes first: given it, the others have light tails.
+
+    Of two, one with a bounded range does: it is the likelier to bend the ridge.
+    """
+    bounded = any(span.low.is_finite and span.high.is_finite for span in part.piece.spans)
+    sorts = len(part.variables) > 2 or bounded
+    free_last = sorted(part.variables, key=lambda x: sorts and part.spans[x] == WHOLE_LINE)
     return [order for order in permutations(free_last) if part.whole_variables in ([], [order[-1]])]
 
 

@@ -34,7 +34,9 @@ FEW_CASES = 8
 MANY_CASES = 120
 # Seconds to wait for one variable: longer if many digits are wanted, or if the cubature would be slow too.
 _PATIENCE = {False: 0.3, True: 4.0}
-_MANY_DIGITS = 40
+MANY_DIGITS = 40
+# Seconds for the closed forms of more than `MANY_CASES`, where the cubature can still sum them.
+_CASES_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,11 @@ class Reduction:
         if self.rest and not sooner:
             yield self.rest(part)
         if listable:
-            yield self._by_cases(part, (sooner or listable)[0])
+            x = (sooner or listable)[0]
+            by_cases = partial(self._by_cases, part, x)
+            late: Evidence = Unknown("its cases took too long")
+            optional = self.rest is None and part.is_numeric and len(values_of(part, x) or ()) > MANY_CASES
+            yield within(_CASES_SECONDS, by_cases, late) if optional else by_cases()
 
     def _by_cases(self, part: Part, x: sp.Symbol) -> Evidence:
         values = values_of(part, x) or []
@@ -121,7 +127,7 @@ class Reduction:
         """One variable gives any number of digits, but with special functions it is slower than cubature."""
         to_one = replace(self, rest=None)
         late: Evidence = Unknown("the reduced integral took too long")
-        patience = _PATIENCE[self.digits > _MANY_DIGITS or len(part.variables) > 2]
+        patience = _PATIENCE[self.digits > MANY_DIGITS or len(part.variables) - len(part.whole_variables) > 2]
         if patience > self.waited.get(part, 0):
             found = within(patience, lambda: _first_known(to_one._by_elimination(part)), late)
             if found is late:

@@ -12,16 +12,17 @@ import sympy as sp
 
 from verify.exact.facts import Facts
 from verify.exact.form import book_form
-from verify.judge.several.cells import Part, parts_of
+from verify.judge.several.arithmetic import CUBATURE_DIGITS, add
+from verify.judge.several.cells import MAX_VARIABLES, Part, parts_of
 from verify.judge.several.elimination import Conditions
-from verify.judge.several.integrals import IRREDUCIBLE, Reduction
+from verify.judge.several.integrals import IRREDUCIBLE, MANY_DIGITS, Reduction
 from verify.judge.several.marginals import at_value, fewest_variables, marginal_of, own_block
 from verify.judge.several.modes import joint_modes
 from verify.judge.several.squares import lemmas
 from verify.model.budget import within
 from verify.model.evidence import Evidence, Exact, Unknown
 from verify.model.measure import Measure
-from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task
+from verify.model.tasks import Hpd, Integral, MarginalDensity, Modes, Quantile, Task, is_numeric
 
 if TYPE_CHECKING:
     from verify.judge.several.cubature import Numerical
@@ -29,6 +30,13 @@ if TYPE_CHECKING:
 
 # Shares of a case's time: for one enclosure, and for all of them.
 _ONE_PROOF, _ALL_PROOFS = 1 / 30, 1 / 12
+# A marginal whose closed form takes longer than this to search is left to the cubature.
+_MARGINAL_SECONDS = 1.0
+
+
+def _is_plain(measure: Measure) -> bool:
+    """Whether the cubature takes `measure` as it stands."""
+    return len(measure.variables) <= MAX_VARIABLES and not any(p.whole_variables for p in parts_of(measure))
 
 
 class Several:
@@ -46,6 +54,13 @@ class Several:
     def reference(self, task: Task, digits: int) -> Evidence:
         """The cubature gives about thirteen digits, however many are asked for."""
         return self._solve(task, partial(self._solver.solve_reference, digits=digits), digits, numerical=True)
+
+    def unreduced(self, task: Integral) -> Evidence:
+        """By cubature alone. Its nodes serve every weight, where a reduction starts afresh with each."""
+        if not _is_plain(task.measure):
+            return IRREDUCIBLE
+        parts = parts_of(task.measure, task.weight)
+        return add(map(self._numerical.integral, parts), CUBATURE_DIGITS, disjoint=True)
 
     def enclosure(self, task: Task, digits: int) -> Evidence:
         """Proof is worth a short wait, and once a case has had its share, quadrature alone answers."""
@@ -89,7 +104,13 @@ class Several:
             return joint_modes(task.measure, reduction.conditions, one, digits if numerical else None)
         measure = own_block(task.measure, task.variable)
         marginal = self.marginal(measure, task.variable)
-        found = IRREDUCIBLE if marginal is None else one(replace(task, measure=marginal))
+        found: Evidence = IRREDUCIBLE
+        if marginal is not None:
+            work = partial(one, replace(task, measure=marginal))
+            optional = is_numeric(task) and digits <= MANY_DIGITS and _is_plain(measure)
+            found = (
+                within(_MARGINAL_SECONDS, work, found) if optional and len(measure.variables) > 1 else work()
+            )
         if numerical and isinstance(found, Unknown):
             return self._of_marginal(replace(task, measure=measure), reduction)
         return found
@@ -97,7 +118,11 @@ class Several:
     def _of_marginal(self, task: Quantile | Modes | Hpd, reduction: Reduction) -> Evidence:
         parts = fewest_variables(task.measure, task.variable, reduction.conditions)
         if not any(task.variable in part.whole_variables for part in parts):
-            return self._numerical.of_marginal(task, parts)
+            found, whole = self._numerical.of_marginal(task, parts), parts_of(task.measure)
+            if isinstance(found, Unknown) and parts != whole and _is_plain(task.measure):
+                # A closed form for one variable may underflow where the joint density does not.
+                return self._numerical.of_marginal(task, whole)
+            return found
         from verify.judge.several.counts import of_counts
 
         return of_counts(task, parts, reduction, self._numerical)

@@ -11,6 +11,7 @@ import numpy as np
 from verify.model.evidence import Diverges, Estimate
 from verify.reference.cubature.bulk import Terrain
 from verify.reference.cubature.cell import Array, Cell, Unsettled, Weight, finite_or_nothing
+from verify.reference.cubature.panels import Panels
 from verify.reference.cubature.peaks import Peak, find_peaks
 from verify.reference.cubature.refinement import Factor, Settled, planted, settle
 from verify.reference.cubature.tails import RUNGS, Divergent, Ladder, ladders_along, log_remainder
@@ -22,11 +23,17 @@ _TOLERANCES = {1: 1e-13, 2: 1e-13, 3: 1e-12}
 _WORST_ERROR = 1e-6
 # Missing the tolerance by this factor is worth a second try with panels on every line.
 _ROUGH = 10.0
+# The tolerance of a second look in the other direction.
+_CHECK = 1e-12
+# A smooth marginal density seldom needs panels narrower than this.
+_NARROW_PANEL = 1 / 100
 _LEAST_NOISE = 4e-15
 _NOISE_SAMPLE = 12
 _START_SCALES = np.array([0.0, 0.1, 1, 1, 1, 1, 3, 3, 3, 10, 10, 30, 100, 1000])
 # A weight whose log, this many times over, cannot lift a tail is not followed into it.
 _MARGIN = 20.0
+
+_LOST = "the posterior has a ridge that bends back on itself, and part of it was lost"
 
 
 class Cubature:
@@ -36,6 +43,8 @@ class Cubature:
         self.cell = cell
         self.tolerance = _TOLERANCES[len(cell.axes)]
         self.grown: tuple[Terrain, Tree] | None = None
+        self._across: Settled | None = None
+        self._loses_mass = False
 
     @cached_property
     @np.errstate(all="ignore")
@@ -101,6 +110,8 @@ class Cubature:
 
     def settled(self, factor: Factor | None) -> Settled:
         """The nodes are kept for the next weight, unless this one has only spent them in vain."""
+        if self._loses_mass:
+            raise Unsettled(_LOST)
         terrain, tree = self.grown or (self.terrain, planted(self.terrain, np.empty((0, 1))))
         settled = settle(tree, terrain, factor, self.tolerance, self.noise)
         if settled.relative_error > _ROUGH * max(self.tolerance, self.noise) and _may_be_rugged(terrain):
@@ -109,8 +120,24 @@ class Cubature:
             if again.relative_error < settled.relative_error:
                 terrain, settled = rugged, again
         if settled.relative_error <= _WORST_ERROR:
+            if _may_have_jumped(terrain, settled.tree):
+                self._check_across(terrain, settled.tree)
             self.grown = terrain, settled.tree
         return settled
+
+    def _check_across(self, terrain: Terrain, tree: Tree) -> None:
+        """A ridge that bends back crosses a line twice, and the line may find only one crossing.
+
+        Lines in the other direction then find more mass.
+        """
+        if self._across is None:
+            turned = self.terrain.along(1)
+            self._across = settle(planted(turned, np.empty((0, 1))), turned, None, _CHECK, self.noise)
+        ours, theirs = settle(tree, terrain, None, _WORST_ERROR, self.noise), self._across
+        gain = np.exp(theirs.log_unit - ours.log_unit) * theirs.tally.value[0] / ours.tally.value[0] - 1
+        if gain > ours.relative_error + theirs.relative_error + 2 * self.noise:
+            self._loses_mass = True
+            raise Unsettled(_LOST)
 
     @cached_property
     def ladders(self) -> list[Ladder]:
@@ -166,6 +193,13 @@ class Cubature:
 def _may_be_rugged(terrain: Terrain) -> bool:
     """Panels along each of three axes would be too many."""
     return terrain.dimension == 2 and not terrain.rugged and not terrain.lattice
+
+
+def _may_have_jumped(terrain: Terrain, tree: Tree) -> bool:
+    """Panels close in on a jump between lines as readily as on a true cliff."""
+    if terrain.dimension != 2 or terrain.lattice or not isinstance(tree, Panels):
+        return False
+    return terrain.rugged or bool(tree.half_widths[tree.live].min() < _NARROW_PANEL)
 
 
 def starts(dimension: int) -> Array:

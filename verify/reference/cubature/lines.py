@@ -20,6 +20,8 @@ _FIRST_REACH = 1.25
 # The first nodes go this many standard deviations past each peak.
 _OUTSKIRTS = 4.0
 _MAX_FIRST_NODES = 3_000_000
+# Up to this many integers are all summed, since a range that cuts the summand off leaves it far from smooth.
+_MAX_LISTED = 2000
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,11 @@ class Sums(Lines):
 
     def _first_rule(self, terrain: Terrain, bulk: Bulk) -> tuple[Array, Array, Array, Array]:
         assert terrain.lattice
+        low, high = terrain.lattice.ends
+        if terrain.dimension == 2 and high - low <= _MAX_LISTED:
+            # Two zeros past each end show that no tail is left.
+            ones, reach = np.ones(len(bulk.top)), np.ceil((high - low) / 2) + 3
+            return np.rint((low + high) / 2) * ones, ones, ones, reach * np.array([ones, ones])
         if len(terrain.peaks) > 1:
             raise Unsettled("the posterior has several peaks in a whole number")
         (x, _, _), log_slope = terrain.lattice.place(bulk.top, [])

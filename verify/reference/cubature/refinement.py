@@ -57,7 +57,7 @@ def planted(terrain: Terrain, points: Array) -> Tree:
 
 def settle(tree: Tree, terrain: Terrain, factor: Factor | None, tolerance: float, noise: float) -> Settled:
     """Refine, as far as can be done, until each error is `tolerance` times the integral of the size."""
-    most = _MAX_NODES if terrain.rugged or terrain.dimension > 2 else _MAX_SMOOTH_NODES
+    most = _MAX_NODES if terrain.rugged or terrain.lattice or terrain.dimension > 2 else _MAX_SMOOTH_NODES
     logs, signs = np.empty(0), np.empty(0)
     for _ in range(_MAX_ROUNDS):
         new_logs, new_signs = _weighted(tree.leaves, len(logs), factor)
