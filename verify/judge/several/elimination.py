@@ -12,7 +12,7 @@ from verify.exact.polynomials import coefficients
 from verify.exact.route import ExactRoute
 from verify.judge.several.cells import NoCells, Part, cells, switches
 from verify.judge.several.factors import factors, separate
-from verify.language.functions import Indicator
+from verify.language.functions import BetaCdf, Indicator
 from verify.language.lists import Aggregate
 from verify.model.budget import within
 from verify.model.data import RowSum
@@ -33,6 +33,8 @@ _MAX_CELLS = 12
 _MAX_KINKS = 3
 # An integrand that holds one of these is slower to integrate than the variable that it replaced.
 _COSTLY = (sp.hyper, sp.besselk, sp.besseli, sp.expint, sp.uppergamma, sp.lowergamma, sp.Sum, sp.Piecewise)
+# So is one that holds more Beta cdfs than this, whose terms also cancel.
+_MAX_BETA_CDFS = 2
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,8 @@ def _signed(inner: Diverges, part: Part, conditions: Conditions) -> Diverges:
 
 def _usable(formula: sp.Expr, part: Part) -> sp.Expr | None:
     costly = any(node.has(*part.variables) for node in formula.atoms(*_COSTLY))
+    cdfs = [node for node in formula.atoms(BetaCdf) if node.has(*part.variables)]
+    costly = costly or (part.is_numeric and len(cdfs) > _MAX_BETA_CDFS)
     return None if costly or formula.has(sp.oo, -sp.oo, sp.nan) else formula
 
 
