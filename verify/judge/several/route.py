@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 _ONE_PROOF, _ALL_PROOFS = 1 / 30, 1 / 12
 # A marginal whose closed form takes longer than this to search is left to the cubature.
 _MARGINAL_SECONDS = 1.0
+# A quantile that is a whole number needs only the digits that tell it from its neighbours.
+_COUNT_DIGITS = 15
 
 
 def _is_plain(measure: Measure) -> bool:
@@ -53,6 +55,10 @@ class Several:
 
     def reference(self, task: Task, digits: int) -> Evidence:
         """The cubature gives about thirteen digits, however many are asked for."""
+        if isinstance(task, Quantile) and all(
+            task.variable in part.whole_variables for part in parts_of(task.measure)
+        ):
+            digits = _COUNT_DIGITS
         return self._solve(task, partial(self._solver.solve_reference, digits=digits), digits, numerical=True)
 
     def unreduced(self, task: Integral) -> Evidence:
