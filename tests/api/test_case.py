@@ -37,6 +37,8 @@ def test_an_unreadable_claim_among_several_costs_only_itself(case):
 def test_derive_works_at_the_data_and_in_symbols(case):
     n, x = sp.symbols("n x")
     assert case.derive("marginal").formula == sp.Rational(35, 286)
+    assert case.derive("marginal").steps
+    assert "Beta integral" in str(case.derive("marginal"))
     expected = 6 * (x + 1) * (n - x + 1) / ((n + 3) * (n + 2) * (n + 1))
     assert sp.cancel(case.derive("marginal", general=["n", "x"]).formula - expected) == 0
 

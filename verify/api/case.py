@@ -6,12 +6,13 @@ import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from verify.api import worker as workers
 from verify.api.checking import check_claims
-from verify.api.shown import CaseResult, Picture, Shown, ShownClaim
+from verify.api.shown import CaseResult, Derived, Picture, Shown, ShownClaim
 from verify.files.case import load_spec, spec_from
 from verify.judge.draws.results import DEFAULT_FALSE_ALARM
 from verify.judge.results import DEFAULT_SECONDS
@@ -119,8 +120,10 @@ class Case:
     def derive(self, quantity: str, *, general: Iterable[str] = (), timeout: float | None = None) -> Any:
         """The closed form as `.formula`, or None, with its `.steps`. The `general` names stay symbols."""
         names = (general,) if isinstance(general, str) else tuple(general)
-        found = self.run("verify.judge.derivation:derive", quantity, general=names, timeout=timeout)
-        return Shown(found, "verify.report.derivation:derivation_document")
+        formula = self.run("verify.judge.derivation:closed_form", quantity, names, timeout=timeout)
+        return Derived(
+            formula, partial(self.run, "verify.judge.derivation:derive", quantity, names, timeout=timeout)
+        )
 
     def reference(self, quantity: str, *, digits: int = 30, timeout: float | None = None) -> ReferenceValue:
         """The quantity by quadrature, as an mpmath number in `.value`."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any
 
@@ -21,7 +22,9 @@ class Shown(Displayed):
         self._documenter = documenter
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(vars(self).get("record"), name)
+        if name.startswith("_") or name == "record":
+            raise AttributeError(name)
+        return getattr(self.record, name)
 
     def __getitem__(self, key: object) -> Any:
         return self.record[key]  # type: ignore[index]
@@ -32,6 +35,19 @@ class Shown(Displayed):
     def document(self) -> Document:
         document: Document = resolve_name(self._documenter)(self.record)
         return document
+
+
+class Derived(Shown):
+    """A closed form, whose steps are laid out and checked only once they are asked for."""
+
+    def __init__(self, formula: object, derivation: Callable[[], object]) -> None:
+        self.formula = formula
+        self._derivation = derivation
+        self._documenter = "verify.report.derivation:derivation_document"
+
+    @cached_property
+    def record(self) -> object:  # type: ignore[override]
+        return self._derivation()
 
 
 @dataclass(frozen=True, repr=False)

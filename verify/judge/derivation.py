@@ -94,22 +94,20 @@ class Derivation:
         return tuple(dict.fromkeys(step for working in self.workings for step in working.steps))
 
 
+def closed_form(solver: Solver, quantity_text: str, general: Iterable[str] = ()) -> sp.Basic | None:
+    """The `formula` of `derive`, without the work of laying out its steps and checking each."""
+    quantity, wider, found = _solved(solver, quantity_text, general)
+    result = _formula(wider, quantity, found)
+    return None if result is None else standard_form(result)
+
+
 def derive(solver: Solver, quantity_text: str, general: Iterable[str] = ()) -> Derivation:
     """The data names in `general` are left as symbols. Each step is checked in numbers."""
-    quantity = read_quantity(quantity_text, solver.problem)
-    if isinstance(quantity, EstimatorRun):
-        raise CaseError(f"an estimator has no derivation; ask for its target, {quantity.target.name}")
-    wider = solver.general(_data_names(solver, general))
-    found = wider.exact(quantity, last_resort=quantity.name == "integral")
-    if isinstance(found, Unknown) and not wider.symbols:
-        found = wider.strongest(quantity, _DIGITS)
+    quantity, wider, found = _solved(solver, quantity_text, general)
     definition, workings = _workings(wider, quantity)
     if isinstance(found, Diverges):
         workings = tuple(working for working in workings if working.remark)
-    model, result, families = wider.model, _result(wider, found), None
-    if quantity.name == "posterior":
-        families = conjugacy(wider) if len(model.parameters) == 1 else None
-        result = None if result is None else _density(wider, quantity, families)
+    model, result, families = wider.model, _formula(wider, quantity, found), _families(wider, quantity)
     likelihood = Facts().given(*model.conditions).simplified(model.likelihood)
     derivation = Derivation(
         replace(quantity, text=quantity_text),
@@ -126,6 +124,27 @@ def derive(solver: Solver, quantity_text: str, general: Iterable[str] = ()) -> D
     )
     derivation = replace(derivation, unchecked=unchecked(solver, wider, derivation.steps))
     return _with_value(derivation, solver, wider, found)
+
+
+def _solved(solver: Solver, quantity_text: str, general: Iterable[str]) -> tuple[Quantity, Solver, Evidence]:
+    quantity = read_quantity(quantity_text, solver.problem)
+    if isinstance(quantity, EstimatorRun):
+        raise CaseError(f"an estimator has no derivation; ask for its target, {quantity.target.name}")
+    wider = solver.general(_data_names(solver, general))
+    found = wider.exact(quantity, last_resort=quantity.name == "integral")
+    if isinstance(found, Unknown) and not wider.symbols:
+        found = wider.strongest(quantity, _DIGITS)
+    return quantity, wider, found
+
+
+def _families(solver: Solver, quantity: Quantity) -> Conjugacy | None:
+    return conjugacy(solver) if quantity.name == "posterior" and len(solver.model.parameters) == 1 else None
+
+
+def _formula(solver: Solver, quantity: Quantity, found: Evidence) -> sp.Basic | None:
+    result = _result(solver, found)
+    is_density = quantity.name == "posterior" and result is not None
+    return _density(solver, quantity, _families(solver, quantity)) if is_density else result
 
 
 def _data_names(solver: Solver, texts: Iterable[str]) -> set[sp.Symbol]:
