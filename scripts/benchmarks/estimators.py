@@ -53,17 +53,16 @@ def script(mean: Callable[[np.ndarray], float], method: str, n: int) -> float:
 
 
 def measure(n: int = N) -> list[Ratio]:
+    # First, since on Linux a child starts with its parent's peak, which the scripts below make huge.
+    memory = Ratio("peak memory at n = 1e+09, in MB, against its limit", peak_megabytes(), MEMORY_GOAL_MB, 1)
     ratios = []
     for name, (spec, mean) in POSTERIORS.items():
         for method in POINTS:
             if not np.isclose(ours(spec, method, 10**6), script(mean, method, 10**6), rtol=2e-3):
                 raise AssertionError(f"{method} and the script disagree on the {name} posterior")
-            times = best_time(partial(ours, spec, method, n)), best_time(partial(script, mean, method, n), 2)
+            times = best_time(partial(ours, spec, method, n)), best_time(partial(script, mean, method, n), 5)
             ratios.append(Ratio(f"{method}, n = {n:.0e}, {name} posterior, against NumPy", *times, GOAL))
-    return [
-        *ratios,
-        Ratio("peak memory at n = 1e+09, in MB, against its limit", peak_megabytes(), MEMORY_GOAL_MB, 1),
-    ]
+    return [*ratios, memory]
 
 
 def peak_megabytes(n: int = MEMORY_N) -> float:

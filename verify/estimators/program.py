@@ -17,8 +17,8 @@ Array = NDArray[np.float64]
 # Called as `kernel(*operands, out=array)`, where `out` may be one of the operands.
 Kernel = Callable[..., Any]
 
-# Smaller blocks pay Python's overhead too often, and larger ones fall out of the cache.
-BLOCK = 1 << 16
+# With smaller blocks, threads spend their time handing over Python's lock; larger ones fall out of the cache.
+BLOCK = 1 << 18
 _CACHE_LINE = 64
 
 
