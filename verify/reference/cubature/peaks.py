@@ -54,15 +54,12 @@ class Peak:
 def find_peaks(field: Field, starts: Array) -> list[Peak]:
     """The peaks that matter, heaviest first, from `starts` (its rows) and from clouds about the best."""
     dimension = starts.shape[1]
-    found = climb(field, starts, np.tile(np.eye(dimension), (len(starts), 1, 1)))
+    found = climb(field, starts, np.tile(np.eye(dimension), (len(starts), 1, 1)), explores=True)
     if not found:
         return []
     best = max(found, key=lambda peak: peak.height)
-    # Without the correlations, which say nothing about where another peak may be.
-    spread = np.linalg.norm(best.frame, axis=1)
-    directions = np.random.default_rng(0).normal(size=(len(_RADII), _CLOUD, dimension))
-    cloud = best.centre + (directions * np.reshape(_RADII, (-1, 1, 1))).reshape(-1, dimension) * spread
-    found += climb(field, cloud, np.tile(best.frame, (len(cloud), 1, 1)), known=best)
+    if best.distance(found[0].centre) > 1:
+        found += climb(field, *_cloud(best), known=best)
     distinct: list[Peak] = []
     for peak in sorted(found, key=lambda peak: -peak.height):
         if all(other.distance(peak.centre) > 1 for other in distinct):
@@ -71,15 +68,32 @@ def find_peaks(field: Field, starts: Array) -> list[Peak]:
     return [peak for peak in distinct if peak.log_mass > distinct[0].log_mass - _NEGLIGIBLE]
 
 
-def climb(field: Field, starts: Array, frames: Array, known: Peak | None = None) -> list[Peak]:
-    """The peak that each start reaches, if it reaches one. Climbs that come to `known` are dropped."""
+def _cloud(peak: Peak) -> tuple[Array, Array]:
+    """Starts about a peak, with their frames. Its correlations say nothing of where another may be."""
+    spread, dimension = np.linalg.norm(peak.frame, axis=1), len(peak.centre)
+    directions = np.random.default_rng(0).normal(size=(len(_RADII), _CLOUD, dimension))
+    cloud = peak.centre + (directions * np.reshape(_RADII, (-1, 1, 1))).reshape(-1, dimension) * spread
+    return cloud, np.tile(peak.frame, (len(cloud), 1, 1))
+
+
+def _started(field: Field, starts: Array, frames: Array) -> tuple[Array, Array, Array]:
     heights = field(starts.T)
     alive = np.isfinite(heights)
-    points, frames, heights = starts[alive], frames[alive], heights[alive]
+    return starts[alive], frames[alive], heights[alive]
+
+
+def climb(
+    field: Field, starts: Array, frames: Array, known: Peak | None = None, *, explores: bool = False
+) -> list[Peak]:
+    """The peak that each start reaches, if it reaches one. Climbs that come to `known` are dropped.
+
+    If it `explores`, a cloud about the first peak joins the climbs that are still under way.
+    """
+    points, frames, heights = _started(field, starts, frames)
     peaks: list[Peak] = []
-    for _ in range(_MAX_STEPS):
-        if not len(points):
-            break
+    steps_left = _MAX_STEPS
+    while steps_left and len(points):
+        steps_left -= 1
         frames, steps, arrived = _newton(field, points, frames, heights)
         peaks += map(Peak, points[arrived], frames[arrived], heights[arrived].tolist())
         trials = points[:, None] + _STRIDES[:, None] * steps[:, None]
@@ -91,6 +105,10 @@ def climb(field: Field, starts: Array, frames: Array, known: Peak | None = None)
         if known := known or next(iter(peaks), None):
             alive &= np.linalg.norm((points - known.centre) @ np.linalg.pinv(known.frame).T, axis=1) > 1 / 2
         points, frames, heights = points[alive], frames[alive], heights[alive]
+        if explores and peaks:
+            both = zip((points, frames, heights), _started(field, *_cloud(peaks[0])), strict=True)
+            points, frames, heights = map(np.concatenate, both)
+            explores, steps_left = False, _MAX_STEPS
     return peaks
 
 
