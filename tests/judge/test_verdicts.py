@@ -162,3 +162,16 @@ def test_data_without_a_posterior_are_left_out_only_if_they_have_probability_zer
 def test_the_average_of_a_bounded_formula_never_reaches_its_bound(solvers, weight):
     assert check_claim(solvers["normal"], f"E({weight}) = 1").verdict == "refuted"
     assert check_claim(solvers["normal"], f"E({weight}) < 1").verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("prior", "likelihood", "true", "false"),
+    [
+        ("t ~ DiscreteUniform(-2, 2)", "t^2", "E(1/t^2) = 2/5", "E(1/t^2) = 1/2"),
+        ("t ~ Discrete(0: 1, 1/2: 2, 1: 1)", "t", "E(1/t) = 3/2", "E(1/t) = 2"),
+        ("t ~ Poisson(2)", "t", "E(1/t) = (1 - exp(-2))/2", "E(1/t) = 1/2"),
+    ],
+)
+def test_a_point_without_mass_adds_nothing_even_where_the_weight_is_infinite(prior, likelihood, true, false):
+    solver = solver_for(spec_from({"prior": prior, "likelihood": likelihood}))
+    assert [check_claim(solver, claim).verdict for claim in (true, false)] == ["proved", "refuted"]

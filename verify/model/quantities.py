@@ -135,7 +135,13 @@ class _Builder:
 
     def expectation(self, weight: sp.Expr) -> sp.Expr:
         constant, varying = weight.as_independent(*self.model.parameters, as_Add=True)
-        return constant + (placeholder(Integral(self.measure, varying)) / self.total if varying != 0 else 0)
+        return constant + (self._average(varying) if varying != 0 else 0)
+
+    def _average(self, weight: sp.Expr) -> sp.Expr:
+        # Multiplied out, a pole of the weight would cancel a zero of the masses, and bring that point back.
+        is_bounded = weight.is_polynomial(*self.model.parameters)
+        measure = self.measure if is_bounded else self.model.without_empty_points(self.measure)
+        return placeholder(Integral(measure, weight)) / self.total
 
     def mean(self) -> sp.Expr:
         direct = self.expectation(self.subjects[0])
@@ -143,7 +149,7 @@ class _Builder:
         self.is_centred = near != 0
         if not self.is_centred:
             return direct
-        return near + placeholder(Integral(self.measure, self.subjects[0] - near)) / self.total
+        return near + self._average(self.subjects[0] - near)
 
     def mass(self, event: sp.Basic) -> sp.Expr:
         measure, knowledge = self.measure, self.model.knowledge

@@ -90,6 +90,27 @@ class Setting:
             pieces = [part for piece in pieces for part in self._cut(piece, measure.variables, constraint)]
         return Measure(measure.variables, tuple(pieces))
 
+    def without_empty_points(self, measure: Measure) -> Measure:
+        """The same measure, less the points and whole numbers at which a factor of the mass is zero."""
+        pieces: list[Piece] = []
+        for piece in measure.pieces:
+            counted = {
+                x
+                for x, span in zip(measure.variables, piece.spans, strict=True)
+                if span.kind is not Kind.CONTINUOUS
+            }
+            parts = [piece]
+            for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(piece.density)):
+                vanishes = (
+                    len(base.free_symbols) == 1 and base.free_symbols <= counted and base.is_polynomial()
+                )
+                if vanishes and self.knowledge.holds(power > 0):
+                    parts = [
+                        each for part in parts for each in self._cut(part, measure.variables, sp.Ne(base, 0))
+                    ]
+            pieces += parts
+        return Measure(measure.variables, tuple(pieces))
+
     def normalising(self, mass: sp.Expr, statement: Distribution) -> sp.Expr:
         """The factor that gives a statement the mass 1, and is 0 where its mass is not finite."""
         finite = sp.true

@@ -278,9 +278,14 @@ class Expansion:
             return self.of(sp.gamma(z - limit + 1) / sp.Mul(*(z + j for j in range(1 - limit))), n)
         w = sp.Dummy("w", real=True)
         f = e.func(*e.args[:k], w, *e.args[k + 1 :])
-        return self.algebra.taylor(
-            lambda j: held.substitute(f.diff(w, j) if j else f, {w: limit}) / sp.factorial(j), small, n
-        )
+
+        def coefficient(j: int) -> sp.Expr:
+            derivative = f.diff(w, j) if j else f
+            if derivative.has(sp.Derivative):
+                raise Unsure(f"a derivative of {e.func.__name__}")
+            return held.substitute(derivative, {w: limit}) / sp.factorial(j)
+
+        return self.algebra.taylor(coefficient, small, n)
 
     def _row_sum(self, template: sp.Expr, rows: Rows, n: int) -> Series:
         """Rows are expanded together, in groups that agree on every sign that the expansion asks for."""
