@@ -170,6 +170,21 @@ def test_the_average_of_a_bounded_formula_never_reaches_its_bound(solvers, weigh
         ("t ~ DiscreteUniform(-2, 2)", "t^2", "E(1/t^2) = 2/5", "E(1/t^2) = 1/2"),
         ("t ~ Discrete(0: 1, 1/2: 2, 1: 1)", "t", "E(1/t) = 3/2", "E(1/t) = 2"),
         ("t ~ Poisson(2)", "t", "E(1/t) = (1 - exp(-2))/2", "E(1/t) = 1/2"),
+        ("t ~ DiscreteUniform(1, 3)", "log(t)", "E(1/log(t)) = 2/log(6)", "E(1/log(t)) = 3/log(6)"),
+        (
+            "t ~ DiscreteUniform(0, 3)",
+            "sin(pi t/3)^2",
+            "E(1/sin(pi t/3)^2) = 4/3",
+            "E(1/sin(pi t/3)^2) = 8/3",
+        ),
+        ("t ~ DiscreteUniform(0, 2)", "1 - 2^(-t)", "E(1/(1 - 2^(-t))) = 8/5", "E(1/(1 - 2^(-t))) = 12/5"),
+        ("t ~ DiscreteUniform(0, 1)", "t + atan(t)", "E(1/t) = 1", "E(1/t) = 2"),
+        (
+            "t ~ DiscreteUniform(-1, 1)",
+            "(t + atan(t))^2",
+            "E(1/(t + atan(t))^2) = 0.31371",
+            "E(1/(t + atan(t))^2) = 0.47057",
+        ),
     ],
 )
 def test_a_point_without_mass_adds_nothing_even_where_the_weight_is_infinite(prior, likelihood, true, false):

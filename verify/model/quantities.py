@@ -140,7 +140,7 @@ class _Builder:
     def _average(self, weight: sp.Expr) -> sp.Expr:
         # Multiplied out, a pole of the weight would cancel a zero of the masses, and bring that point back.
         is_bounded = weight.is_polynomial(*self.model.parameters)
-        measure = self.measure if is_bounded else self.model.without_empty_points(self.measure)
+        measure = self.measure if is_bounded else self.model.without_empty_points(self.measure, weight)
         return placeholder(Integral(measure, weight)) / self.total
 
     def mean(self) -> sp.Expr:

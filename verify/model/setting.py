@@ -31,6 +31,7 @@ from verify.model.knowledge import Algebra, Knowledge
 from verify.model.measure import Kind, Measure, Piece, Span
 from verify.model.regions import solve_condition
 from verify.model.statements import Distribution, Problem
+from verify.model.zeros import sign_changes
 
 
 class Setting:
@@ -90,26 +91,31 @@ class Setting:
             pieces = [part for piece in pieces for part in self._cut(piece, measure.variables, constraint)]
         return Measure(measure.variables, tuple(pieces))
 
-    def without_empty_points(self, measure: Measure) -> Measure:
-        """The same measure, less the points and whole numbers at which a factor of the mass is zero."""
+    def without_empty_points(self, measure: Measure, weight: sp.Expr) -> Measure:
+        """The same measure, less points and whole numbers that have no mass and may be poles of `weight`."""
         pieces: list[Piece] = []
         for piece in measure.pieces:
-            counted = {
-                x
-                for x, span in zip(measure.variables, piece.spans, strict=True)
-                if span.kind is not Kind.CONTINUOUS
-            }
             parts = [piece]
-            for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(piece.density)):
-                vanishes = (
-                    len(base.free_symbols) == 1 and base.free_symbols <= counted and base.is_polynomial()
-                )
-                if vanishes and self.knowledge.holds(power > 0):
-                    parts = [
-                        each for part in parts for each in self._cut(part, measure.variables, sp.Ne(base, 0))
-                    ]
+            for x, span in zip(measure.variables, piece.spans, strict=True):
+                for condition in self._having_mass(piece.density, weight, x, span):
+                    parts = [each for part in parts for each in self._cut(part, measure.variables, condition)]
             pieces += parts
         return Measure(measure.variables, tuple(pieces))
+
+    def _having_mass(self, density: sp.Expr, weight: sp.Expr, x: sp.Symbol, span: Span) -> list[sp.Basic]:
+        if span.kind is Kind.CONTINUOUS:
+            return []
+        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(density))
+        bases = [base for base, power in powers if base.has(x) and self.knowledge.holds(power > 0)]
+        places, unsolved, below = {span.low}, [], weight.as_numer_denom()[1]
+        if span.kind is Kind.INTEGERS:
+            # Either side may be the one that can be solved.
+            formulas = (each for each in (*bases, *sp.Mul.make_args(below)) if each.free_symbols == {x})
+            roots = {each: sign_changes(each, x, span) for each in formulas}
+            places = {at for found in (places, *roots.values()) for at in found or () if at.is_Integer}
+            unsolved = [base for base in bases if roots.get(base) is None and below.has(base)]
+        empty = (at for at in sp.ordered(places) if any(substitute(base, {x: at}) == 0 for base in bases))
+        return [*(sp.Ne(x, at) for at in empty), *(sp.Ne(base, 0) for base in unsolved)]
 
     def normalising(self, mass: sp.Expr, statement: Distribution) -> sp.Expr:
         """The factor that gives a statement the mass 1, and is 0 where its mass is not finite."""
