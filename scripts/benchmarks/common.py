@@ -17,10 +17,6 @@ class Ratio:
     peer: float
     goal: float
 
-    @property
-    def speed_up(self) -> float:
-        return self.peer / self.ours
-
 
 def best_time(
     work: Callable[[], object], repeats: int = 3, before: Callable[[], object] | None = None

@@ -68,7 +68,7 @@ class Routes:
 
     def exact(self, task: Task, *, last_resort: bool = False) -> Evidence:
         if not self._solver.symbolic:
-            return Unknown("algebra was given up as too slow")
+            return Unknown("algebra is switched off")
         if len(task.measure.variables) > 1:
             return self._attempt("exact", task, 0, lambda: self._several.exact(task), scale=4)
         if isinstance(task, MarginalDensity):
