@@ -29,14 +29,14 @@ def main() -> int:
     if unknown := set(topics) - set(TOPICS):
         parser.error(f"no topic {', '.join(unknown)}")
     missed = 0
-    print(f"{'':62}{'ours':>10}{'peer':>10}{'ratio':>9}{'goal':>7}")
+    print(f"{'':70}{'ours':>10}{'peer':>10}{'ratio':>9}{'goal':>7}")
     for topic in topics:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             for name, ours, peer, goal in pool.submit(measure, topic).result():
                 short = peer / ours < goal
                 missed += short
                 print(
-                    f"{name:62}{ours:10.3g}{peer:10.3g}{peer / ours:9.2f}{goal:7g}{'  short' * short}",
+                    f"{name:70}{ours:10.3g}{peer:10.3g}{peer / ours:9.2f}{goal:7g}{'  short' * short}",
                     flush=True,
                 )
     return 1 if missed else 0

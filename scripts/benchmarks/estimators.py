@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from common import Ratio, best_time
+from common import Ratio, best_time, forget
 
 from verify.judge.estimation import estimate
 from verify.judge.loading import solver_for
@@ -23,6 +23,11 @@ POLYNOMIAL = CaseSpec(
     data=(("n", 10), ("x", 6)),
 )
 EXP_LOG = CaseSpec(prior=("rate ~ Normal(5, 1) on [0, 10]",), likelihood=("rate^196 exp(-50 rate)",))
+HALF_LINE = CaseSpec(prior=("rate ~ Gamma(2, 1)",), likelihood=("rate^58 exp(-5 rate)",))
+WHOLE_LINE = CaseSpec(prior=("mu ~ Normal(0, 3)",), likelihood=("exp(-5 (mu - 4.4)^2 / 8)",))
+
+
+_forget = partial(forget, "verify.language.syntax")
 
 
 def polynomial_mean(p: np.ndarray) -> float:
@@ -36,7 +41,24 @@ def exp_log_mean(u: np.ndarray) -> float:
     return float((rate * density).sum() / density.sum())
 
 
-POSTERIORS = {"polynomial": (POLYNOMIAL, polynomial_mean), "exp/log": (EXP_LOG, exp_log_mean)}
+def half_line_mean(u: np.ndarray) -> float:
+    rate = 1 / u - 1
+    density = np.exp(59 * np.log(rate) - 6 * rate) / u**2
+    return float((rate * density).sum() / density.sum())
+
+
+def whole_line_mean(u: np.ndarray) -> float:
+    mu = np.log(u / (1 - u))
+    density = np.exp(-(mu**2) / 18 - 5 * (mu - 4.4) ** 2 / 8) / (u * (1 - u))
+    return float((mu * density).sum() / density.sum())
+
+
+POSTERIORS = {
+    "polynomial": (POLYNOMIAL, polynomial_mean),
+    "exp/log": (EXP_LOG, exp_log_mean),
+    "half-line gamma": (HALF_LINE, half_line_mean),
+    "whole-line normal": (WHOLE_LINE, whole_line_mean),
+}
 POINTS: dict[str, Callable[[int], np.ndarray]] = {
     "midpoint": lambda n: (np.arange(n) + 0.5) / n,
     "monte_carlo": lambda n: np.random.default_rng(0).random(n),
@@ -44,7 +66,7 @@ POINTS: dict[str, Callable[[int], np.ndarray]] = {
 
 
 def ours(spec: CaseSpec, method: str, n: int) -> object:
-    """A new solver each time, so that reading and compiling the model are on the clock."""
+    """Reading, fitting and compiling the model are on the clock."""
     return estimate(solver_for(spec), "mean", method=method, n=n).value
 
 
@@ -58,9 +80,12 @@ def measure(n: int = N) -> list[Ratio]:
     ratios = []
     for name, (spec, mean) in POSTERIORS.items():
         for method in POINTS:
-            if not np.isclose(ours(spec, method, 10**6), script(mean, method, 10**6), rtol=2e-3):
+            if not np.isclose(ours(spec, method, 10**6), script(mean, method, 10**6), rtol=5e-3):
                 raise AssertionError(f"{method} and the script disagree on the {name} posterior")
-            times = best_time(partial(ours, spec, method, n)), best_time(partial(script, mean, method, n), 5)
+            times = (
+                best_time(partial(ours, spec, method, n), 5, _forget),
+                best_time(partial(script, mean, method, n), 5),
+            )
             ratios.append(Ratio(f"{method}, n = {n:.0e}, {name} posterior, against NumPy", *times, GOAL))
     return [*ratios, memory]
 

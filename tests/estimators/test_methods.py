@@ -110,13 +110,33 @@ def test_drawing_from_the_prior_has_the_variance_of_the_likelihood():
     assert found.standard_error == pytest.approx(math.sqrt((moments[1] - moments[0] ** 2) / 10**5), rel=0.02)
 
 
+def test_a_long_run_has_the_true_standard_errors():
+    n = 10**7 + 77
+    parabola = estimate(integral("t^2 for t in [0, 3]"), "integral", method="monte_carlo", n=n)
+    assert parabola.standard_error == pytest.approx(27 * math.sqrt((1 / 5 - 1 / 9) / n), rel=0.015)
+    variance = BETA.expect(lambda p: BETA.pdf(p) * (p - BETA.mean()) ** 2)
+    mean = estimate(coin(), "mean", method="monte_carlo", n=n)
+    assert mean.standard_error == pytest.approx(math.sqrt(variance / n), rel=0.015)
+    assert abs(mean.value - BETA.mean()) < 4 * mean.standard_error
+    # The short last batch must not pass for a deviation.
+    level = estimate(integral("1 + t/10^4 for t in [0, 1]"), "integral", method="monte_carlo", n=n)
+    assert level.standard_error == pytest.approx(1e-4 / math.sqrt(12 * n), rel=0.015)
+
+
+def test_a_tall_spike_on_a_broad_density_is_summed_whole():
+    solver = integral("exp(-t) + 10^200 exp(-10^11 (t - 0.3337)^2) for t in [0, 1]")
+    found = estimate(solver, "integral", method="midpoint", n=10**6)
+    assert found.value == pytest.approx(1e200 * math.sqrt(math.pi / 1e11), rel=1e-9)
+
+
 def test_the_t_quantile():
     assert [student_975(df) for df in (7, 30)] == pytest.approx(stats.t.ppf(0.975, [7, 30]), rel=2e-3)
 
 
+@pytest.mark.parametrize("n", [9 * 10**6, 13 * 10**6])
 @pytest.mark.parametrize("method", ["simpson", "monte_carlo", "stratified"])
-def test_any_number_of_threads_gives_the_same_bits(method):
-    runs = [estimate(coin(), "mean", method=method, n=3_200_000, seed=5, threads=t) for t in (1, 3)]
+def test_any_number_of_threads_gives_the_same_bits(method, n):
+    runs = [estimate(coin(), "mean", method=method, n=n, seed=5, threads=t) for t in (1, 3)]
     assert runs[0] == runs[1]
 
 
@@ -139,7 +159,7 @@ def test_another_seed_gives_another_run():
     ],
 )
 def test_other_programs_streams(rng, seed, expected):
-    assert list(Stream(seed, rng).uniforms(0)(1 if seed < 1 and rng == "r" else 3)) == expected
+    assert list(Stream(seed, rng).uniforms(0)((1 if seed < 1 and rng == "r" else 3,))) == expected
 
 
 def test_a_replayed_stream_runs_on_across_blocks():

@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import sympy as sp
 from flint import arb, ctx
 
 from verify.estimators.constants import BITS
 from verify.estimators.lowering import Lowering
 from verify.estimators.program import Graph, Program
+from verify.estimators.shortcuts import Bounds, with_quadratics_merged, without_needless_abs
 from verify.language.functions import Indicator
 from verify.model.measure import Kind, Measure, Piece, Span
 
@@ -56,15 +58,23 @@ def compile_scaled(
     also: Sequence[sp.Basic] = (),
     centre: Sequence[float] | None = None,
     signed: bool = True,
-    multiply_out: bool = False,
+    fast_within: Bounds | None = None,
     near_zero: bool = False,
 ) -> ScaledProgram:
-    """`formula` in parts that stay within the range of floats. Unless `signed`, take the factor's size."""
-    lowering = _lowering(variables, centre, multiply_out=multiply_out, near_zero=near_zero)
+    """`formula` in parts that stay within the range of floats. Unless `signed`, only its size is given.
+
+    With `fast_within`, the program is for inputs within those bounds, and is faster but may overflow.
+    """
+    lowering = _lowering(variables, centre, multiply_out=bool(fast_within), near_zero=near_zero)
+    graph = lowering.graph
     with ctx.workprec(BITS):
         parts = lowering.scaled(formula, signed)
-        outputs = [parts.factor, parts.exponent, *map(lowering.value, also)]
-        return ScaledProgram(Program(lowering.graph, outputs), parts.scale)
+        factor = parts.factor if signed else graph.apply(np.abs, parts.factor)
+        outputs, level = [factor, parts.exponent, *map(lowering.value, also)], 0.0
+        if fast_within:
+            outputs[1], level = with_quadratics_merged(graph, parts.exponent)
+            outputs = without_needless_abs(graph, outputs, fast_within)
+        return ScaledProgram(Program(graph, outputs), parts.scale * arb(level).exp())
 
 
 def density_formula(measure: Measure) -> sp.Expr:

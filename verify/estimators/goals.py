@@ -65,11 +65,10 @@ class Moments:
         slopes = np.array([slope(*means) for slope in self._programs[1:]])
         return np.asarray(np.append(0.0 if self.marginal else -slopes @ means, slopes) / divisor)
 
-    def about(self, origins: Sequence[float]) -> Moments:
-        """The same goal, with each weight measured from an origin."""
-        shifts = [sp.Rational(origin) for origin in origins]
-        moved = {mean: mean + shift for mean, shift in zip(self.means, shifts, strict=True)}
-        weights = tuple(weight - shift for weight, shift in zip(self.weights, shifts, strict=True))
+    def measured(self, scales: Sequence[tuple[sp.Expr, sp.Expr]]) -> Moments:
+        """The same goal, with each weight measured from an origin and in a unit."""
+        moved = {mean: unit * mean + origin for mean, (origin, unit) in zip(self.means, scales, strict=True)}
+        weights = tuple((w - origin) / unit for w, (origin, unit) in zip(self.weights, scales, strict=True))
         return replace(self, formula=substitute(self.formula, moved), weights=weights)
 
     def _divisor(self, sums: Array, unit: mpmath.mpf) -> Array:

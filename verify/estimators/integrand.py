@@ -17,6 +17,7 @@ from verify.estimators.compiler import ScaledProgram, compile_scaled
 from verify.estimators.maps import Axis, chart
 from verify.estimators.program import Array
 from verify.estimators.sample import Sample
+from verify.estimators.shortcuts import UNBOUNDED
 from verify.model.conversions import as_mpf
 
 # A block's sum within these bounds has lost nothing to underflow, and its squares do not overflow.
@@ -25,7 +26,7 @@ _SAFE_SUM = (1e-120, 1e120)
 _LIMIT_STEPS = (1e-50, 1e-100)
 _RELATIVE_STEP = 2.0**-48
 _UNDERFLOW = -700.0
-_PROBE_STRIDE = 256
+_PROBES = 1000
 _TOLERATED_SHARE = 0.02
 # The precision of ball arithmetic is shared by all threads, so they compile one at a time.
 _compiling = threading.RLock()
@@ -90,14 +91,15 @@ class Integrand:
     def _quick_sample(self, points: Sequence[Array], mirrored: Sequence[bool]) -> Sample:
         compiled = self._program(mirrored, fast=True)
         factor, exponent, *weights = compiled.program.run(*points)
-        shift = exponent if isinstance(exponent, float) else float(exponent.max())
         mass = _spare([exponent, factor], [*points, *weights], np.broadcast(*points).shape)
         if isinstance(exponent, float):
-            (np.positive if self.signed else np.abs)(factor, out=mass)
+            shift = exponent
+            if mass is not factor:
+                mass[...] = factor
         else:
-            _exp_in_place(np.subtract(exponent, shift, out=mass))
+            shift = _shifted_exp(exponent, out=mass)
             if not isinstance(factor, float) or factor != 1:
-                mass *= factor if self.signed else np.abs(factor)
+                mass *= factor
         if self.signed and compiled.scale < 0:
             np.negative(mass, out=mass)
         return Sample(mass, shift + self._offset(compiled), weights)
@@ -136,19 +138,25 @@ class Integrand:
             also=weights,
             centre=centre,
             signed=self.signed,
-            multiply_out=fast,
+            fast_within=(UNBOUNDED if self.free else (0.0, 1.0)) if fast else None,
             near_zero=self.near_ends,
         )
 
 
-def _exp_in_place(logs: Array) -> None:
-    """NumPy's exp is ten times slower where it underflows, so if many points would, they are kept from it."""
-    probes = logs.ravel()[::_PROBE_STRIDE]
-    if np.count_nonzero(probes < _UNDERFLOW) <= _TOLERATED_SHARE * len(probes):
-        np.exp(logs, out=logs)
-    else:
-        np.exp(np.maximum(logs, _UNDERFLOW, out=logs), out=logs)
-        logs -= np.exp(_UNDERFLOW)
+def _shifted_exp(logs: Array, out: Array) -> float:
+    """Write exp(logs - shift), and return the shift, which is about the greatest of the logs.
+
+    NumPy's exp is ten times slower where it underflows, so if many points would, they are kept from it.
+    """
+    probes = logs.ravel()[:: 1 + logs.size // _PROBES]
+    shift = float(probes.max())
+    if np.count_nonzero(probes > shift + _UNDERFLOW) >= (1 - _TOLERATED_SHARE) * len(probes):
+        np.exp(np.subtract(logs, shift, out=out), out=out)
+        return shift
+    shift = float(logs.max())
+    np.exp(np.maximum(np.subtract(logs, shift, out=out), _UNDERFLOW, out=out), out=out)
+    out -= np.exp(_UNDERFLOW)
+    return shift
 
 
 def _spare(outputs: Sequence[Any], needed: Sequence[Any], shape: tuple[int, ...]) -> Array:

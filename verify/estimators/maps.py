@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import sympy as sp
 
@@ -97,9 +98,15 @@ class Chart:
         return substitute(formula, self.values)
 
 
+@cache
+def _coordinate(index: int) -> sp.Dummy:
+    """The same symbol in every chart, so that SymPy remembers what it has worked out for an earlier one."""
+    return sp.Dummy("u", real=True)
+
+
 def chart(axes: Sequence[Axis], *, free: bool = False, mirrored: Sequence[bool] = ()) -> Chart:
     """The chart in u, with 1 - u for each axis that is `mirrored`; or, if `free`, in z."""
-    inputs = tuple(sp.Dummy("u", real=True) for _ in axes)
+    inputs = tuple(map(_coordinate, range(len(axes))))
     values: dict[sp.Symbol, sp.Expr] = {}
     jacobian = sp.S.One
     for axis, u, flipped in zip(axes, inputs, mirrored or [False] * len(axes), strict=True):

@@ -21,7 +21,7 @@ import numpy as np
 
 from verify.estimators.program import BLOCK, Array
 from verify.estimators.sample import Sample
-from verify.estimators.streams import Stream
+from verify.estimators.streams import Stream, Uniforms
 from verify.estimators.target import Target
 
 T = TypeVar("T")
@@ -55,9 +55,9 @@ class Job:
     def nudged(self, points: Array) -> Array:
         return np.minimum(points * (1 + self.nudge), 1) if self.nudge else points
 
-    def uniforms(self, task: int) -> Callable[[int], Array]:
+    def uniforms(self, task: int) -> Uniforms:
         draw = self.stream.uniforms(task)
-        return lambda size: self.nudged(draw(size))
+        return (lambda shape: self.nudged(draw(shape))) if self.nudge else draw
 
 
 class Spread(Enum):
@@ -65,6 +65,7 @@ class Spread(Enum):
 
     NONE = auto()
     POINTS = auto()
+    BATCHES = auto()
     NEIGHBOURS = auto()
     TASKS = auto()
 
@@ -97,10 +98,11 @@ class Blocks:
     def tasks(self) -> int:
         return -(-math.prod(map(len, self.cuts)) // _BLOCKS_A_TASK)
 
-    def __getitem__(self, task: int) -> Iterator[list[range]]:
+    def __getitem__(self, task: int) -> list[list[range]]:
         shape = [len(axis) for axis in self.cuts]
-        for block in range(math.prod(shape))[task * _BLOCKS_A_TASK : (task + 1) * _BLOCKS_A_TASK]:
-            yield [axis[int(i)] for axis, i in zip(self.cuts, np.unravel_index(block, shape), strict=True)]
+        blocks = range(math.prod(shape))[task * _BLOCKS_A_TASK : (task + 1) * _BLOCKS_A_TASK]
+        places = zip(*np.unravel_index(blocks, shape), strict=True)
+        return [[axis[i] for axis, i in zip(self.cuts, place, strict=True)] for place in places]
 
 
 def along(axis: int, dimension: int, values: Array) -> Array:

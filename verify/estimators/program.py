@@ -62,7 +62,7 @@ class Graph:
     def power(self, base: Operand, exponent: int) -> Operand:
         """By repeated squaring, which is several times faster than `pow`."""
         if exponent < 0:
-            return self.apply(np.divide, 1.0, self.power(base, -exponent))
+            return self.power(self.apply(np.divide, 1.0, base), -exponent)
         if exponent < 2:
             return base if exponent else 1.0
         square = self.apply(np.square, self.power(base, exponent // 2))
@@ -112,7 +112,7 @@ class Program:
 
     def _schedule(self, graph: Graph, outputs: Sequence[Operand]) -> list[int]:
         """Order the steps, writing each over a buffer whose value is no longer needed."""
-        order = _operands_first(outputs)
+        order = operands_first(outputs)
         last_use = {operand: node for node in order for operand in node.operands}
         slot: dict[Operand, int] = {node: index for index, node in enumerate(graph.inputs)}
         for constant in [*last_use, *outputs]:
@@ -150,11 +150,11 @@ def aligned(shape: tuple[int, ...]) -> Array:
     """An empty array that starts on a cache line, where vector instructions run a third faster."""
     size = math.prod(shape)
     memory = np.empty(size + _CACHE_LINE // 8)
-    start = -memory.ctypes.data % _CACHE_LINE // 8
+    start = -memory.__array_interface__["data"][0] % _CACHE_LINE // 8
     return memory[start : start + size].reshape(shape)
 
 
-def _operands_first(outputs: Sequence[Operand]) -> list[Node]:
+def operands_first(outputs: Sequence[Operand]) -> list[Node]:
     order: dict[Node, None] = {}
     stack = [(output, False) for output in outputs]
     while stack:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -60,7 +60,13 @@ class EqualSteps:
         points /= n
         if self.even_and_odd is None:
             return Nodes(points)
-        return Nodes(points, np.resize(np.roll(self.even_and_odd, indices.start), len(indices)))
+        return Nodes(points, _alternating(self.even_and_odd)[indices.start % 2 :][: len(indices)])
+
+
+@cache
+def _alternating(pair: tuple[float, float]) -> Array:
+    """Long enough for a block that starts at either of the two."""
+    return np.tile(pair, BLOCK // 2 + 1)
 
 
 class GaussLegendre:

@@ -21,6 +21,8 @@ from verify.language.errors import CaseError
 # A proposal turns uniforms into points z, and gives the reciprocal of its density there.
 Proposal = Callable[[Sequence[Array]], tuple[list[Array], Array]]
 
+# From this size the spread of batches gives the standard error to about 0.4%, with far fewer passes.
+_LONG_RUN = 10**7
 # The cells on which a prior is tabulated, or a density searched for its greatest height.
 _CELLS = 4096
 # This share of a tabulated prior is spread evenly, so that no cell with mass can be left out.
@@ -55,9 +57,11 @@ def independent(draws_for: Callable[[Job], Draws], job: Job) -> Plan:
     def samples(task: int) -> Iterator[Sample]:
         uniforms = job.uniforms(task)
         for (indices,) in blocks[task]:
-            yield draws.sample([uniforms(len(indices)) for _ in range(draws.uniforms)])
+            yield draws.sample(list(uniforms((draws.uniforms, len(indices)))))
 
-    return Plan(blocks.tasks, samples, draws.scale / job.n, Spread.POINTS)
+    # A replayed run keeps the very standard error that the other program would give.
+    in_batches = job.n >= _LONG_RUN and draws.points == 1 and not job.stream.rng
+    return Plan(blocks.tasks, samples, draws.scale / job.n, Spread.BATCHES if in_batches else Spread.POINTS)
 
 
 def plain(job: Job) -> Draws:
@@ -136,9 +140,8 @@ def stratified(job: Job) -> Plan:
     def samples(task: int) -> Iterator[Sample]:
         uniforms = job.uniforms(task)
         for block in blocks[task]:
-            shape = tuple(map(len, block))
             corners = [along(i, len(block), counted(indices)) for i, indices in enumerate(block)]
-            within = [uniforms(math.prod(shape)).reshape(shape) for _ in block]
+            within = uniforms((len(block), *map(len, block)))
             yield integrand.sample([(c + u) / n for c, u, n in zip(corners, within, job.counts, strict=True)])
 
     return Plan(blocks.tasks, samples, integrand.scale / job.n, Spread.NEIGHBOURS)

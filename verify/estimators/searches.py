@@ -89,7 +89,7 @@ def random_search(job: Job) -> Progress[Outcome]:
     def draws(task: int) -> Iterator[Block]:
         uniforms = job.uniforms(task)
         for (indices,) in blocks[task]:
-            yield [uniforms(len(indices)) for _ in range(job.target.dimension)], ()
+            yield list(uniforms((job.target.dimension, len(indices)))), ()
 
     return _highest(job, blocks.tasks, draws)
 

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from verify.estimators.program import Array, aligned
 from verify.language.errors import CaseError, suggestion
 
-Uniforms = Callable[[int], Array]
+Shape = tuple[int, ...]
+# Gives an array of that shape, which the next call may write over.
+Uniforms = Callable[[Shape], Array]
 
 _MATLAB_DEFAULT_SEED = 5489
 _WORD = 2**32
+# Keeps a uniform from rounding to 0 or 1.
+_MARGIN = 2**-20
 
 
 def _matlab(seed: int) -> Uniforms:
@@ -34,7 +38,7 @@ def _r(seed: int) -> Uniforms:
         "bit_generator": "MT19937",
         "state": {"key": np.array(words[51:], np.uint32), "pos": 624},
     }
-    return lambda size: np.maximum(twister.random_raw(size) / _WORD, 0.5 / (_WORD - 1))
+    return lambda shape: np.maximum(twister.random_raw(shape) / _WORD, 0.5 / (_WORD - 1))
 
 
 def _numpy(seed: int) -> Uniforms:
@@ -42,17 +46,21 @@ def _numpy(seed: int) -> Uniforms:
     return np.random.default_rng(seed).random
 
 
-def _two_a_word(generator: np.random.Generator, size: int) -> Array:
+def _two_a_word(generator: np.random.Generator) -> Uniforms:
     """Drawing is a third of a run's time, so each 64-bit word makes two uniforms.
 
     The block shares one random offset below their last bit, which leaves no bias from the coarser grid.
     """
-    halves = generator.bit_generator.random_raw((size + 1) // 2).view(np.int32)[:size]
-    uniforms = aligned((size,))
-    uniforms[:] = halves
-    uniforms += _WORD // 2 + generator.uniform(2**-20, 1 - 2**-20)
-    uniforms *= 1 / _WORD
-    return uniforms
+    words, buffer = generator.bit_generator.random_raw, lru_cache(maxsize=1)(aligned)
+
+    def draw(shape: Shape) -> Array:
+        uniforms = buffer(shape)
+        uniforms[...] = words((uniforms.size + 1) // 2).view(np.int32)[: uniforms.size].reshape(shape)
+        uniforms += _WORD // 2 + _MARGIN + (1 - 2 * _MARGIN) * generator.random()
+        uniforms *= 1 / _WORD
+        return uniforms
+
+    return draw
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,7 @@ class Stream:
 
     def uniforms(self, task: int) -> Uniforms:
         """A replayed stream goes on from where the last task left it, so its tasks must run in order."""
-        return self._replayed if self.rng else partial(_two_a_word, self.generator(task))
+        return self._replayed if self.rng else _two_a_word(self.generator(task))
 
     @cached_property
     def _replayed(self) -> Uniforms:

@@ -90,6 +90,12 @@ class Density:
         is_far = np.isfinite(values).all() and 0 < np.ptp(values) < abs(values[0]) / _FAR
         return float(values[0]) if is_far else 0.0
 
+    def origin_and_unit(self, weight: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """The origin keeps a weight's digits, and the unit spares every point a multiplication."""
+        origin = sp.Rational(self.far_value(weight))
+        unit = chart(self.axes).pulled_back(weight - origin).as_coeff_Mul(rational=True)[0]
+        return origin, unit or sp.S.One
+
 
 @dataclass(frozen=True)
 class Target:

@@ -94,7 +94,7 @@ class _Builder:
         prior = Density(model.prior, density.axes) if proper else None
         goal = self._goal(body, measure)
         if isinstance(goal, Moments) and not self.exact_marginal:
-            goal = goal.about([density.far_value(weight) for weight in goal.weights])
+            goal = goal.measured([density.origin_and_unit(weight) for weight in goal.weights])
         return Target(density, goal, prior)
 
     def _measure(self, body: Body) -> Measure:
