@@ -88,6 +88,10 @@ CASES = {
         "prior": ["b ~ 1 on (-oo, oo)", "g ~ Normal(1, sd=1/5)"],
         "likelihood": "exp(-1250 (b - g^2)^2)",
     },
+    "folded in three": {
+        "prior": [*flat("b", "g", "c")],
+        "likelihood": "exp(-(g - 5)^2/2) exp(-200 (b - g^2)^2) exp(-(c - g^2)^2/2)",
+    },
     "four": {
         "prior": [f"{name} ~ Normal(0, sd=1)" for name in "abcd"],
         "likelihood": "y ~ Bernoulli(invlogit(a + b x + c x^2 + d x^3))",
@@ -233,6 +237,12 @@ def test_a_ridge_that_bends_back_keeps_its_far_branch():
     # The integral over b is sqrt(2 pi)/50 for every g, and 3e-7 of the mass lies at negative g.
     found = Numerical().integral(*parts_of(solver("folded").model.joint))
     assert float(found.value) == pytest.approx(math.sqrt(2 * math.pi) / 50, rel=3e-12, abs=0)
+
+
+def test_a_bent_ridge_in_three_parameters_keeps_its_mass():
+    # Given g, the integrals over b and c are those of normal densities with sds 1/20 and 1.
+    found = Numerical().integral(*parts_of(solver("folded in three").model.joint))
+    assert float(found.value) == pytest.approx((2 * math.pi) ** 1.5 / 20, rel=1e-11, abs=0)
 
 
 def test_a_quantile_beside_a_whole_number_whose_range_cuts_its_mass_off():

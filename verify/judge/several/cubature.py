@@ -27,7 +27,6 @@ from verify.reference.cubature.integrator import Cubature
 
 T = TypeVar("T")
 
-_MAX_ORDERS = 2
 # Above this rounding error, it pays to expand a large data set's density about its peak.
 _NOISY = 1e-13
 # Where each function with many poles has none.
@@ -167,12 +166,14 @@ def widened(span: Span) -> Span:
 def _orders(part: Part) -> list[Variables]:
     """Whole numbers go last. Of three variables a scale goes first: given it, the others have light tails.
 
-    Of two, one with a bounded range does: it is the likelier to bend the ridge.
+    Of two, one with a bounded range does: it is the likelier to bend the ridge. Each variable gets a turn at
+    going first before any gets a second.
     """
     bounded = any(span.low.is_finite and span.high.is_finite for span in part.piece.spans)
     sorts = len(part.variables) > 2 or bounded
     free_last = sorted(part.variables, key=lambda x: sorts and part.spans[x] == WHOLE_LINE)
-    return [order for order in permutations(free_last) if part.whole_variables in ([], [order[-1]])]
+    orders = [order for order in permutations(free_last) if part.whole_variables in ([], [order[-1]])]
+    return sorted(orders, key=lambda order: [other for other in orders if other[0] == order[0]].index(order))
 
 
 def attempted(part: Part, work: Callable[[Variables], T], first: sp.Symbol | None = None) -> T | Unknown:
@@ -200,6 +201,6 @@ def attempted(part: Part, work: Callable[[Variables], T], first: sp.Symbol | Non
             return Unknown(error.message)
         except Unsettled as reason:
             reasons.append(str(reason))
-            if len(reasons) == _MAX_ORDERS:
+            if len(reasons) == len(order):
                 break
     return Unknown(reasons[0] if reasons else "the edge of the region could not be solved for any parameter")

@@ -106,8 +106,11 @@ class Terrain:
 
     def along(self, axis: int) -> Terrain:
         """The same terrain with `axis` swapped to the front."""
-        order = swap(self.dimension, axis)
-        return Terrain(lambda u: self.field(u[order]), tuple(peak.reordered(order) for peak in self.peaks))
+        return self.reordered(swap(self.dimension, axis))
+
+    def reordered(self, order: list[int]) -> Terrain:
+        back = np.argsort(order)
+        return Terrain(lambda u: self.field(u[back]), tuple(peak.reordered(order) for peak in self.peaks))
 
     def _heights(self, earlier: Array, places: Array) -> Array:
         points = np.vstack([np.repeat(earlier, places.shape[1], axis=1), places.ravel()])

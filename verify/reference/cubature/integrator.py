@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import permutations
 
 import mpmath
 import numpy as np
@@ -23,7 +24,7 @@ _TOLERANCES = {1: 1e-13, 2: 1e-13, 3: 1e-12}
 _WORST_ERROR = 1e-6
 # Missing the tolerance by this factor is worth a second try with panels on every line.
 _ROUGH = 10.0
-# The tolerance of a second look in the other direction.
+# The tolerance of a second look in another direction.
 _CHECK = 1e-12
 # A smooth marginal density seldom needs panels narrower than this.
 _NARROW_PANEL = 1 / 100
@@ -43,8 +44,9 @@ class Cubature:
         self.cell = cell
         self.tolerance = _TOLERANCES[len(cell.axes)]
         self.grown: tuple[Terrain, Tree] | None = None
-        self._across: Settled | None = None
         self._loses_mass = False
+        # The share of the mass that may have been lost without a second look showing it.
+        self._unseen = 0.0
 
     @cached_property
     @np.errstate(all="ignore")
@@ -101,7 +103,7 @@ class Cubature:
             float(part[0]) for part in (settled.tally.value, settled.tally.size, settled.tally.error)
         )
         missed = [remainder, *(ladder.log_mass_beyond(settled.tree.leaves.points) for ladder in followed)]
-        error += self.noise * size + float(np.exp(np.array(missed) - settled.log_unit).sum())
+        error += (self.noise + self._unseen) * size + float(np.exp(np.array(missed) - settled.log_unit).sum())
         if not error < _WORST_ERROR * size:
             raise Unsettled("the cubature did not settle")
         with mpmath.workdps(30):
@@ -114,13 +116,13 @@ class Cubature:
             raise Unsettled(_LOST)
         terrain, tree = self.grown or (self.terrain, planted(self.terrain, np.empty((0, 1))))
         settled = settle(tree, terrain, factor, self.tolerance, self.noise)
-        if settled.relative_error > _ROUGH * max(self.tolerance, self.noise) and _may_be_rugged(terrain):
+        if self._is_rough(settled) and _may_be_rugged(terrain):
             rugged = replace(terrain, rugged=True)
             again = settle(planted(rugged, np.empty((0, 1))), rugged, factor, self.tolerance, self.noise)
             if again.relative_error < settled.relative_error:
                 terrain, settled = rugged, again
         if settled.relative_error <= _WORST_ERROR:
-            if _may_have_jumped(terrain, settled.tree):
+            if self._may_have_jumped(terrain, settled):
                 self._check_across(terrain, settled.tree)
             self.grown = terrain, settled.tree
         return settled
@@ -128,16 +130,38 @@ class Cubature:
     def _check_across(self, terrain: Terrain, tree: Tree) -> None:
         """A ridge that bends back crosses a line twice, and the line may find only one crossing.
 
-        Lines in the other direction then find more mass.
+        Lines in another direction then find more mass.
         """
-        if self._across is None:
-            turned = self.terrain.along(1)
-            self._across = settle(planted(turned, np.empty((0, 1))), turned, None, _CHECK, self.noise)
-        ours, theirs = settle(tree, terrain, None, _WORST_ERROR, self.noise), self._across
-        gain = np.exp(theirs.log_unit - ours.log_unit) * theirs.tally.value[0] / ours.tally.value[0] - 1
-        if gain > ours.relative_error + theirs.relative_error + 2 * self.noise:
-            self._loses_mass = True
-            raise Unsettled(_LOST)
+        ours = settle(tree, terrain, None, _WORST_ERROR, self.noise)
+        self._unseen = 2 * _CHECK
+        for theirs in self._in_other_orders:
+            gain = np.exp(theirs.log_unit - ours.log_unit) * theirs.tally.value[0] / ours.tally.value[0] - 1
+            if gain > ours.relative_error + theirs.relative_error + 2 * self.noise:
+                self._loses_mass = True
+                raise Unsettled(_LOST)
+
+    @cached_property
+    def _in_other_orders(self) -> list[Settled]:
+        """The mass in each other order of the axes, until one of them gives it in full."""
+        found: list[Settled] = []
+        for order in list(permutations(range(self.terrain.dimension)))[:0:-1]:
+            turned = self.terrain.reordered(list(order))
+            tree = planted(turned, np.empty((0, 1)))
+            found.append(settle(tree, turned, None, _CHECK, self.noise, briefly=True))
+            if not self._is_rough(found[-1]):
+                break
+        return found
+
+    def _is_rough(self, settled: Settled) -> bool:
+        return settled.relative_error > _ROUGH * max(self.tolerance, self.noise)
+
+    def _may_have_jumped(self, terrain: Terrain, settled: Settled) -> bool:
+        """Panels close in on a jump between lines as readily as on a true cliff; plain lines stay rough."""
+        tree = settled.tree
+        if terrain.dimension == 1 or terrain.lattice or not isinstance(tree, Panels):
+            return False
+        is_narrow = bool(tree.half_widths[tree.live].min() < _NARROW_PANEL)
+        return terrain.rugged or is_narrow or self._is_rough(settled)
 
     @cached_property
     def ladders(self) -> list[Ladder]:
@@ -193,13 +217,6 @@ class Cubature:
 def _may_be_rugged(terrain: Terrain) -> bool:
     """Panels along each of three axes would be too many."""
     return terrain.dimension == 2 and not terrain.rugged and not terrain.lattice
-
-
-def _may_have_jumped(terrain: Terrain, tree: Tree) -> bool:
-    """Panels close in on a jump between lines as readily as on a true cliff."""
-    if terrain.dimension != 2 or terrain.lattice or not isinstance(tree, Panels):
-        return False
-    return terrain.rugged or bool(tree.half_widths[tree.live].min() < _NARROW_PANEL)
 
 
 def starts(dimension: int) -> Array:

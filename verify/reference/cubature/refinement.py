@@ -55,9 +55,18 @@ def planted(terrain: Terrain, points: Array) -> Tree:
     return tree.extended(terrain, points, np.zeros(points.shape[1]))
 
 
-def settle(tree: Tree, terrain: Terrain, factor: Factor | None, tolerance: float, noise: float) -> Settled:
+def settle(
+    tree: Tree,
+    terrain: Terrain,
+    factor: Factor | None,
+    tolerance: float,
+    noise: float,
+    *,
+    briefly: bool = False,
+) -> Settled:
     """Refine, as far as can be done, until each error is `tolerance` times the integral of the size."""
-    most = _MAX_NODES if terrain.rugged or terrain.lattice or terrain.dimension > 2 else _MAX_SMOOTH_NODES
+    is_hard = terrain.rugged or terrain.lattice or terrain.dimension > 2
+    most = _MAX_NODES if is_hard and not briefly else _MAX_SMOOTH_NODES
     logs, signs = np.empty(0), np.empty(0)
     for _ in range(_MAX_ROUNDS):
         new_logs, new_signs = _weighted(tree.leaves, len(logs), factor)
