@@ -92,6 +92,11 @@ CASES = {
         "prior": [*flat("b", "g", "c")],
         "likelihood": "exp(-(g - 5)^2/2) exp(-200 (b - g^2)^2) exp(-(c - g^2)^2/2)",
     },
+    "unknown tails": {
+        "prior": [*flat("m"), "s ~ 1/s on (0, oo)", "nu ~ Gamma(2, 0.1)"],
+        "likelihood": "y ~ StudentT(nu, m, s)",
+        "data": {"y": [1.2, -0.3, 2.5, 0.7, 8.1, 0.9, 1.4, 1.1, 0.2, 1.9, 2.2, 0.6]},
+    },
     "four": {
         "prior": [f"{name} ~ Normal(0, sd=1)" for name in "abcd"],
         "likelihood": "y ~ Bernoulli(invlogit(a + b x + c x^2 + d x^3))",
@@ -243,6 +248,12 @@ def test_a_bent_ridge_in_three_parameters_keeps_its_mass():
     # Given g, the integrals over b and c are those of normal densities with sds 1/20 and 1.
     found = Numerical().integral(*parts_of(solver("folded in three").model.joint))
     assert float(found.value) == pytest.approx((2 * math.pi) ** 1.5 / 20, rel=1e-11, abs=0)
+
+
+def test_student_data_with_unknown_degrees_of_freedom():
+    # 1.259636 by the trapezoid rule in NumPy, on 200^3 points in asinh(m), log(s) and log(nu).
+    assert verdict("unknown tails", "mean(m) = 1.2596") == "confirmed"
+    assert verdict("unknown tails", "mean(m) = 1.2597") == "refuted"
 
 
 def test_a_quantile_beside_a_whole_number_whose_range_cuts_its_mass_off():

@@ -30,6 +30,13 @@ class Span:
     low_open: bool = False
     high_open: bool = False
 
+    def __post_init__(self) -> None:
+        # An infinite end is the same end whichever bracket it was written with.
+        if self.low_open and self.low is sp.S.NegativeInfinity:
+            object.__setattr__(self, "low_open", False)
+        if self.high_open and self.high is sp.S.Infinity:
+            object.__setattr__(self, "high_open", False)
+
     @property
     def is_whole(self) -> bool:
         return self.kind is Kind.INTEGERS or (self.kind is Kind.POINT and bool(self.low.is_Integer))

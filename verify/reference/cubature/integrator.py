@@ -135,8 +135,8 @@ class Cubature:
         ours = settle(tree, terrain, None, _WORST_ERROR, self.noise)
         self._unseen = 2 * _CHECK
         for theirs in self._in_other_orders:
-            gain = np.exp(theirs.log_unit - ours.log_unit) * theirs.tally.value[0] / ours.tally.value[0] - 1
-            if gain > ours.relative_error + theirs.relative_error + 2 * self.noise:
+            least = np.exp(theirs.log_unit - ours.log_unit) * (theirs.tally.value - theirs.tally.error)[0]
+            if least > ours.tally.value[0] * (1 + ours.relative_error + 2 * self.noise):
                 self._loses_mass = True
                 raise Unsettled(_LOST)
 
