@@ -23,6 +23,11 @@ def test_a_case_in_any_usual_encoding_has_exact_decimals(tmp_path, encoding):
     assert dict(spec.data) == {"c": Fraction(1, 10), "y": (1, Fraction(5, 2))}
 
 
+def test_lone_carriage_returns_end_lines(tmp_path):
+    (tmp_path / "case.toml").write_bytes(CASE.replace("\n", "").encode())
+    assert dict(load_spec(tmp_path / "case.toml").data) == {"c": Fraction(1, 10), "y": (1, Fraction(5, 2))}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -28,10 +28,39 @@ def table(tmp_path):
         "Rates, by team\n\nteam;rate\n\nA;5/4\nB;-2\n;\nC;1234.5\nD;\n",
         "rate\n1,25\n-2\n1234,5\n",
         "Rate\n\nrate,team\n1.25,A\n-2,B\n1.2345e3\n",
+        "Rates by team\n\n  team     rate \r\n  A        1.25\r\n  B          -2\r\n  C      1234.5\r\n",
+        "rate team\n1.25 A\n-2 B\n1234.5 C",
+        "rate\n1.25\n-2\n1 234.5\n",
+        # As R's write.table and NumPy's savetxt write them.
+        '"team" "rate"\n"1" "Red Sox" 1.25\n"2" "B" -2\n"3" "C" 1234.5\n',
+        '"rate"\n"1" 1.25\n"2" -2\n"3" 1234.5\n',
+        '"rate"\t"n"\n"1"\t1.25\t4\n"2"\t-2\t5\n"3"\t1234.5\t6\n',
+        "# rate n\n1.25e+00 4.0e+00\n-2.0e+00 5.0e+00\n1.2345e+03 6.0e+00\n",
     ],
 )
 def test_the_same_numbers_however_they_are_saved(table, text):
     assert tuple(map(Fraction, table(text).numbers("rate"))) == RATES
+
+
+def test_spaces_in_one_column_do_not_make_two(table):
+    assert table("death rate\n1 250\n12 000\n", columns=()).numbers("death rate") == (1250, 12000)
+    assert table("death rate\n50 %\n25 %\n", columns=()).numbers("death rate") == (0.5, 0.25)
+    with pytest.raises(CaseError, match='"12 kg" is not a number'):
+        table("rate\n12 kg\n13 kg\n").numbers("rate")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n rate\n1 0.5\n2\t\n3 0.7\n",
+        "n rate k\n1 0.5 2\n0.6 2\n",
+        "rate per day\n1 0.5\n2 0.7\n",
+        "rate\n1 1/2\n2 1/4\n",
+    ],
+)
+def test_a_spaced_row_that_does_not_fit_the_header_is_an_error(table, text):
+    with pytest.raises(CaseError):
+        table(text).numbers("rate")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import numbers
 import re
 import tomllib
@@ -24,7 +25,7 @@ MAX_DATUM_EXPONENT = 1000
 _TEXTS = ("title", "source", "integral")
 _LISTS = ("prior", "likelihood", "assume", "claims")
 _KEYS = (*_TEXTS, *_LISTS, "data")
-_TABLE_FILE = re.compile(r"(?P<file>.+\.(?:csv|tsv|txt|xlsx|xlsm))(?::(?P<column>.+))?", re.IGNORECASE)
+_TABLE_FILE = re.compile(r"(?P<file>.+\.(?:csv|tsv|txt|dat|xlsx|xlsm))(?::(?P<column>.+))?", re.IGNORECASE)
 # Each pattern is tried on the faulty line followed by the parser's complaint; the first that matches wins.
 _TOML_REPAIRS = (
     (r'file\s*=\s*"[^"]*\\', 'write a path with forward slashes, as in "data/goals.csv"'),
@@ -32,7 +33,7 @@ _TOML_REPAIRS = (
         r'".*\\',
         r"a backslash is an escape inside double quotes, so put LaTeX in single quotes: '\frac{1}{2}'",
     ),
-    ("[\u00a0\r]", "this line holds a non-breaking space or a lone carriage return"),
+    ("\u00a0", "this line holds a non-breaking space"),
     ("[“”‘’]", 'use straight quotes (")'),
     (r"^\s*\w*[^\W_a-zA-Z0-9]\w*\s*=", 'a name with such a letter goes in quotes, as in "θ" = 5'),
     (r"^\s*\w+\s*(:|<-)", 'write "=" after the key'),
@@ -57,7 +58,8 @@ def load_spec(path: Path | str) -> CaseSpec:
 
 
 def parse_toml(text: str) -> dict[str, object]:
-    """TOML with exact decimals."""
+    """TOML with exact decimals, and any kind of line ending."""
+    text = io.StringIO(text, newline=None).read()
     try:
         return tomllib.loads(text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
@@ -71,7 +73,6 @@ def _toml_error(message: str, text: str) -> CaseError:
     if where is None:
         return CaseError(f"this is not valid TOML: {message}")
     line, cause = text.split("\n")[int(where[1]) - 1], message[: where.start()]
-    line = line.rstrip("\r")
     repairs = (repair for pattern, repair in _TOML_REPAIRS if re.search(pattern, f"{line}\n{cause}"))
     cause = "; ".join([cause, *islice(repairs, 1)])
     return CaseError(f"this is not valid TOML: {cause}", line, int(where[2]) - 1, f"line {where[1]}")

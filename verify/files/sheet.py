@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from verify.files.case import data_option
-from verify.files.table import Row, Table, heading_key, read_table
+from verify.files.delimited import Row
+from verify.files.table import Table, heading_key, read_table
 from verify.language.errors import CaseError
 from verify.model.spec import ColumnFile, DataValue
 

@@ -1,8 +1,7 @@
-"""The one reader of tables: CSV, TSV and Excel workbooks."""
+"""The one reader of tables: delimited text and Excel workbooks."""
 
 from __future__ import annotations
 
-import csv
 import io
 import warnings
 import zipfile
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from verify.files.delimited import SPACES, Row, separator_of, text_rows
 from verify.files.numerals import ColumnError, is_numeral, numbers_in
 from verify.files.text import read_bytes, read_text
 from verify.language.errors import CaseError, suggestion
@@ -19,9 +19,6 @@ from verify.language.errors import CaseError, suggestion
 MAX_TABLE_BYTES = 500_000_000
 # The header is looked for among this many rows.
 _HEAD_ROWS = 40
-# The separator is told from this many characters.
-_SAMPLE = 20_000
-_SEPARATORS = [",", ";", "\t", "|"]
 _OTHER_FORMATS = (".xls", ".ods", ".numbers", ".rds", ".rdata", ".mat", ".npz", ".parquet", ".sav", ".dta")
 _SUMMARIES = {"total", "total:", "totals", "grand total", "sum", "mean", "average"}
 # What a damaged archive, or the damaged XML in it, raises on its way through openpyxl.
@@ -35,8 +32,6 @@ _DAMAGED = (
     OSError,
     EOFError,
 )
-
-Row = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -99,34 +94,14 @@ def read_table(path: Path | str, columns: Collection[str] = (), *, comment: str 
             text = "".join(
                 "\n" if line.startswith(comment) else line for line in io.StringIO(text, newline=None)
             )
-        separator = _separator(text)
-        return _table(path, _text_rows(text, separator), columns, separator)
+        separator = separator_of(text)
+        return _table(path, text_rows(text, separator), columns, separator)
     except CaseError as error:
         raise error.within(str(path)) from None
 
 
 def heading_key(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
-
-
-def _separator(text: str) -> str:
-    from clevercsv import Detector  # Slow to import, and most cases have no table.
-
-    sample = text.lstrip()[:_SAMPLE]
-    dialect = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=_SEPARATORS)
-    return dialect.delimiter if dialect and dialect.delimiter else ","
-
-
-def _text_rows(text: str, separator: str) -> list[Row]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    try:
-        # The garbage collector leaves tuples of strings alone, which halves the time for a long file.
-        return list(map(tuple, reader))
-    except csv.Error as error:
-        repair = "check the quotes, and that commas, semicolons or tabs separate the cells"
-        raise CaseError(f"{error}; {repair}", place=f"line {reader.line_num}") from None
 
 
 def _sheet_rows(path: Path, columns: Collection[str]) -> list[Row]:
@@ -200,6 +175,12 @@ def _table(path: Path, rows: list[Row], columns: Collection[str], separator: str
 
 
 def _fitted(row: Row, width: int, line: int, separator: str) -> Row:
+    if separator == SPACES and len(row) != width:
+        raise CaseError(
+            f"this row has {len(row)} cells and the header has {width}; with only spaces between the cells, "
+            "none may be empty, and one that holds a space needs quotes",
+            place=f"row {line}",
+        )
     if not _filled(row[width:]) or not separator:
         return (*row[:width], *[""] * (width - len(row)))
     if width == 1:
