@@ -24,6 +24,7 @@ POLYNOMIAL = CaseSpec(
 )
 EXP_LOG = CaseSpec(prior=("rate ~ Normal(5, 1) on [0, 10]",), likelihood=("rate^196 exp(-50 rate)",))
 HALF_LINE = CaseSpec(prior=("rate ~ Gamma(2, 1)",), likelihood=("rate^58 exp(-5 rate)",))
+LARGE_COUNT = CaseSpec(prior=("rate ~ Normal(5, 1) on [0, 10]",), likelihood=("rate^19600 exp(-5000 rate)",))
 WHOLE_LINE = CaseSpec(prior=("mu ~ Normal(0, 3)",), likelihood=("exp(-5 (mu - 4.4)^2 / 8)",))
 
 
@@ -38,6 +39,13 @@ def polynomial_mean(p: np.ndarray) -> float:
 def exp_log_mean(u: np.ndarray) -> float:
     rate = 10 * u
     density = np.exp(196 * np.log(rate) - 50 * rate - (rate - 5) ** 2 / 2)
+    return float((rate * density).sum() / density.sum())
+
+
+def large_count_mean(u: np.ndarray) -> float:
+    rate = 10 * u
+    logs = 19600 * np.log(rate) - 5000 * rate - (rate - 5) ** 2 / 2
+    density = np.exp(logs - logs.max())
     return float((rate * density).sum() / density.sum())
 
 
@@ -56,6 +64,7 @@ def whole_line_mean(u: np.ndarray) -> float:
 POSTERIORS = {
     "polynomial": (POLYNOMIAL, polynomial_mean),
     "exp/log": (EXP_LOG, exp_log_mean),
+    "large-count exp/log": (LARGE_COUNT, large_count_mean),
     "half-line gamma": (HALF_LINE, half_line_mean),
     "whole-line normal": (WHOLE_LINE, whole_line_mean),
 }

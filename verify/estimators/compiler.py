@@ -17,6 +17,7 @@ from verify.estimators.constants import BITS
 from verify.estimators.lowering import Lowering
 from verify.estimators.program import Graph, Program
 from verify.estimators.shortcuts import Bounds, with_quadratics_merged, without_needless_abs
+from verify.estimators.tabling import with_tables
 from verify.language.functions import Indicator
 from verify.model.measure import Kind, Measure, Piece, Span
 
@@ -60,10 +61,12 @@ def compile_scaled(
     signed: bool = True,
     fast_within: Bounds | None = None,
     near_zero: bool = False,
+    tabled: bool = False,
 ) -> ScaledProgram:
     """`formula` in parts that stay within the range of floats. Unless `signed`, only its size is given.
 
-    With `fast_within`, the program is for inputs within those bounds, and is faster but may overflow.
+    With `fast_within`, the program is for inputs within those bounds, and is faster but may overflow. If
+    `tabled`, it then also takes exp and log from tables.
     """
     lowering = _lowering(variables, centre, multiply_out=bool(fast_within), near_zero=near_zero)
     graph = lowering.graph
@@ -73,7 +76,7 @@ def compile_scaled(
         outputs, level = [factor, parts.exponent, *map(lowering.value, also)], 0.0
         if fast_within:
             outputs[1], level = with_quadratics_merged(graph, parts.exponent)
-            outputs = without_needless_abs(graph, outputs, fast_within)
+            outputs = (with_tables if tabled else without_needless_abs)(graph, outputs, fast_within)
         return ScaledProgram(Program(graph, outputs), parts.scale * arb(level).exp())
 
 

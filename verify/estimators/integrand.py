@@ -36,7 +36,8 @@ _compiling = threading.RLock()
 class Integrand:
     """`density` on `axes`, in u or, if `free`, in z. For a search, `with_jacobian` is off.
 
-    With `near_ends` it takes more time, to keep its digits within a rounding of the ends.
+    With `near_ends` it takes more time, to keep its digits within a rounding of the ends. If `tabled`, its
+    fast program takes exp and log from tables.
 
     A sample's arrays may be buffers that the same thread's next call writes over.
     """
@@ -48,6 +49,7 @@ class Integrand:
     free: bool = False
     with_jacobian: bool = True
     near_ends: bool = False
+    tabled: bool = False
     centre: tuple[float, ...] | None = None
     _compiled: dict[object, ScaledProgram] = field(default_factory=dict, init=False, compare=False)
 
@@ -81,6 +83,14 @@ class Integrand:
         logs, signs, *weights = (np.where(undefined, *pair) for pair in zip(limits, found, strict=True))
         return logs, signs, weights
 
+    def departure_from(self, other: Integrand, points: Sequence[Array]) -> float:
+        """How far its terms at `points` are from those of `other`, as a share of their size."""
+        ours, theirs = self.sample(points), other.sample(points)
+        ratio = float(self.scale / other.scale * mpmath.exp(mpmath.mpf(ours.shift) - theirs.shift))
+        found, expected = np.array(ours.terms()[0]), np.array(theirs.terms()[0])
+        gaps = np.abs(found * ratio - expected).sum(axis=1)
+        return float(np.max(gaps / np.abs(expected).sum(axis=1), where=gaps != 0, initial=0))
+
     def _limits(self, points: Sequence[Array], mirrored: Sequence[bool]) -> list[Any]:
         """As `logs`, just beside the points; the integrand is infinite where it is still growing there."""
         far, near = ([u * (1 + _RELATIVE_STEP) + step for u in points] for step in _LIMIT_STEPS)
@@ -92,8 +102,8 @@ class Integrand:
         compiled = self._program(mirrored, fast=True)
         factor, exponent, *weights = compiled.program.run(*points)
         mass = _spare([exponent, factor], [*points, *weights], np.broadcast(*points).shape)
-        if isinstance(exponent, float):
-            shift = exponent
+        if np.ndim(exponent) == 0:
+            shift = float(exponent)
             if mass is not factor:
                 mass[...] = factor
         else:
@@ -140,6 +150,7 @@ class Integrand:
             signed=self.signed,
             fast_within=(UNBOUNDED if self.free else (0.0, 1.0)) if fast else None,
             near_zero=self.near_ends,
+            tabled=self.tabled,
         )
 
 
@@ -161,6 +172,6 @@ def _shifted_exp(logs: Array, out: Array) -> float:
 
 def _spare(outputs: Sequence[Any], needed: Sequence[Any], shape: tuple[int, ...]) -> Array:
     """The first of a program's outputs that varies, if it can be written over; that saves cache."""
-    first, *others = [output for output in outputs if not isinstance(output, float)] or [0.0]
+    first, *others = [output for output in outputs if np.ndim(output)] or [0.0]
     is_free = np.shape(first) == shape and not any(first is array for array in (*others, *needed))
     return first if is_free else np.empty(shape)

@@ -20,6 +20,9 @@ from verify.estimators.target import Target
 
 Planner = Callable[[Job], Plan]
 
+# Those who read an outcome allow it at least this many roundings, which together must cover a loss.
+_ROUNDINGS_A_LOSS = 8
+
 
 def integrate(planner: Planner, job: Job) -> Progress[Outcome]:
     goal = job.target.goal
@@ -43,7 +46,9 @@ def _smooth(target: Target, goal: Smooth, tallied: Tally, plan: Plan) -> Outcome
     factor, gradient = goal.factor(unit), goal.gradient(tallied.sums, unit)
     value = factor * float(goal.values(tallied.sums, unit))
     sizes = target.sizes(tallied.sums, unit) + UNDERFLOW / EPSILON * abs(tallied.sums[0])
-    rounding = EPSILON * (abs(value) + abs(factor) * float(np.nan_to_num(np.abs(gradient) @ sizes)))
+    rounding = max(EPSILON, plan.loss / _ROUNDINGS_A_LOSS) * (
+        abs(value) + abs(factor) * float(np.nan_to_num(np.abs(gradient) @ sizes))
+    )
     covariance = tallied.covariance
     if covariance is None or not np.isfinite(variance := gradient @ covariance @ gradient):
         return Outcome((value,), rounding=rounding)

@@ -19,6 +19,8 @@ from typing import TypeVar
 import mpmath
 import numpy as np
 
+from verify.estimators.fit import ThroughFit
+from verify.estimators.integrand import Integrand
 from verify.estimators.program import BLOCK, Array
 from verify.estimators.sample import Sample
 from verify.estimators.streams import Stream, Uniforms
@@ -28,6 +30,7 @@ T = TypeVar("T")
 # Yields the share of the work that is done, and returns the result.
 Progress = Generator[float, None, T]
 
+_LONG_RUN = 10**7
 # A task is long enough to pay for starting its own random stream.
 _BLOCKS_A_TASK = 16
 # Python's lock, taken between array operations, leaves nothing for further threads to gain.
@@ -38,7 +41,8 @@ _MAX_THREADS = 4
 class Job:
     """One run. `counts` are the intervals along each axis of a grid; a sampler has only their product.
 
-    `nudge` moves every point by that share of itself, to show how far rounding can move the result.
+    `nudge` moves every point by that share of itself, to show how far rounding can move the result. A
+    `careful` run takes no short cuts, however long it is.
     """
 
     target: Target
@@ -47,10 +51,21 @@ class Job:
     proposal: str = "t"
     threads: int | None = None
     nudge: float = 0.0
+    careful: bool = False
 
     @property
     def n(self) -> int:
         return math.prod(self.counts)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether to give up a little precision for speed. A replay keeps to the other program's figures."""
+        return self.n >= _LONG_RUN and not (self.careful or self.stream.rng or self.target.sorts)
+
+    @property
+    def in_u(self) -> tuple[Integrand | ThroughFit, float]:
+        """The integrand that suits this run, and the share of a typical term that it loses."""
+        return self.target.in_haste if self.is_long else (self.target.in_u, 0.0)
 
     def nudged(self, points: Array) -> Array:
         return np.minimum(points * (1 + self.nudge), 1) if self.nudge else points
@@ -72,12 +87,16 @@ class Spread(Enum):
 
 @dataclass(frozen=True)
 class Plan:
-    """`samples(task)` gives a task's blocks. The integral is `unit` times the sum of all their masses."""
+    """`samples(task)` gives a task's blocks. The integral is `unit` times the sum of all their masses.
+
+    `loss` is the share of a typical term that was given up for speed.
+    """
 
     tasks: int
     samples: Callable[[int], Iterable[Sample]]
     unit: mpmath.mpf
     spread: Spread = Spread.NONE
+    loss: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -146,11 +146,11 @@ class Grid:
 
 def product_rule(rule: Rule, job: Job) -> Plan:
     grid = Grid(rule, job)
-    integrand = job.target.near_ends if isinstance(rule, TanhSinh) else job.target.in_u
+    integrand, loss = (job.target.near_ends, 0.0) if isinstance(rule, TanhSinh) else job.in_u
     blocks = grid.blocks
 
     def samples(task: int) -> Iterator[Sample]:
         for points, mirrored, weights in map(grid.block, blocks[task]):
             yield integrand.sample(points, mirrored).times(weights)
 
-    return Plan(blocks.tasks, samples, integrand.scale / job.n)
+    return Plan(blocks.tasks, samples, integrand.scale / job.n, loss=loss)

@@ -21,8 +21,6 @@ from verify.language.errors import CaseError
 # A proposal turns uniforms into points z, and gives the reciprocal of its density there.
 Proposal = Callable[[Sequence[Array]], tuple[list[Array], Array]]
 
-# From this size the spread of batches gives the standard error to about 0.4%, with far fewer passes.
-_LONG_RUN = 10**7
 # The cells on which a prior is tabulated, or a density searched for its greatest height.
 _CELLS = 4096
 # This share of a tabulated prior is spread evenly, so that no cell with mass can be left out.
@@ -59,20 +57,21 @@ def independent(draws_for: Callable[[Job], Draws], job: Job) -> Plan:
         for (indices,) in blocks[task]:
             yield draws.sample(list(uniforms((draws.uniforms, len(indices)))))
 
-    # A replayed run keeps the very standard error that the other program would give.
-    in_batches = job.n >= _LONG_RUN and draws.points == 1 and not job.stream.rng
+    # The spread of a long run's batches gives the standard error to about 0.4%, with far fewer passes.
+    in_batches = job.is_long and draws.points == 1
     return Plan(blocks.tasks, samples, draws.scale / job.n, Spread.BATCHES if in_batches else Spread.POINTS)
 
 
 def plain(job: Job) -> Draws:
-    return Draws(job.target.in_u.sample, job.target.in_u.scale, job.target.dimension)
+    integrand, _ = job.in_u
+    return Draws(integrand.sample, integrand.scale, job.target.dimension)
 
 
 def antithetic(job: Job) -> Draws:
     def sample(uniforms: Sequence[Array]) -> Sample:
         return replace(job.target.in_u.sample([np.stack([u, 1 - u]) for u in uniforms]), grouped=True)
 
-    return replace(plain(job), sample=sample, points=2)
+    return Draws(sample, job.target.in_u.scale, job.target.dimension, points=2)
 
 
 def importance(job: Job) -> Draws:

@@ -73,7 +73,7 @@ def with_quadratics_merged(graph: Graph, total: Operand) -> tuple[Operand, float
     quadratics = _quadratics(total)
     groups: dict[Node | None, list[Node]] = defaultdict(list)
     others: list[Operand] = []
-    for term in _terms(total):
+    for term in terms_of(total):
         if isinstance(term, Node) and abs(quadratics[term].coefficients[0]) <= _MAX_CONSTANT:
             groups[quadratics[term].base].append(term)
         else:
@@ -89,7 +89,7 @@ def with_quadratics_merged(graph: Graph, total: Operand) -> tuple[Operand, float
     return graph.sum(*others), level
 
 
-def _terms(total: Operand) -> list[Operand]:
+def terms_of(total: Operand) -> list[Operand]:
     terms, waiting = [], [total]
     while waiting:
         operand = waiting.pop()

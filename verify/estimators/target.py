@@ -9,6 +9,7 @@ import mpmath
 import numpy as np
 import sympy as sp
 
+from verify.estimators import lookups
 from verify.estimators.compiler import compile_formula, density_formula
 from verify.estimators.constants import to_float
 from verify.estimators.fit import FittedT, ThroughFit, fit
@@ -24,6 +25,8 @@ from verify.model.measure import Measure
 # A mean this many sds from zero costs its variance three digits.
 _FAR = 30
 _PILOT_POINTS = 256
+# For speed, a long run may lose this share of a typical term.
+_HASTY_LOSS = 1e-10
 # A density whose sd is below this share of the range of u needs many points before any rate shows.
 NARROW = 0.004
 # The array operations that a simple density takes, and that a ratio of gamma functions is worth.
@@ -133,12 +136,15 @@ class Target:
     def through_fit(self) -> ThroughFit:
         return ThroughFit(self.in_z, self.density.fitted)
 
+    @property
+    def _pilot_uniforms(self) -> list[Array]:
+        return list(np.random.default_rng(0).random((self.dimension, _PILOT_POINTS)))
+
     @cached_property
     def _pilot(self) -> tuple[mpmath.mpf, Array]:
         """Roughly, the integral of the density's size, and the mean size of 1 and of each weight."""
-        uniforms = np.random.default_rng(0).random((self.dimension, _PILOT_POINTS))
         with np.errstate(all="ignore"):
-            sample = self.through_fit.sample(list(uniforms))
+            sample = self.through_fit.sample(self._pilot_uniforms)
             sizes = np.abs(sample.terms()[0]).mean(axis=1)
             return self.in_z.scale * mpmath.exp(sample.shift) * sizes[0], np.nan_to_num(
                 sizes / sizes[0], posinf=0
@@ -154,6 +160,17 @@ class Target:
     @cached_property
     def in_u(self) -> Integrand | ThroughFit:
         return self._on_cube(self.in_z)
+
+    @cached_property
+    def in_haste(self) -> tuple[Integrand | ThroughFit, float]:
+        """A faster `in_u`, and the share of a typical term that it loses; or `in_u`, if that is too much."""
+        if isinstance(self.in_u, ThroughFit):
+            return self.in_u, 0.0
+        hasty = replace(self.in_u, centre=None, tabled=lookups.are_faster())
+        with np.errstate(all="ignore"):
+            points = [1 / (1 + np.exp(-z)) for z in self.density.fitted.points(self._pilot_uniforms)[0]]
+            loss = hasty.departure_from(self.in_u, points)
+        return (hasty, loss) if loss < _HASTY_LOSS else (self.in_u, 0.0)
 
     @cached_property
     def near_ends(self) -> Integrand | ThroughFit:

@@ -41,7 +41,7 @@ _INTEGRALS = ("integral", "marginal", "normalizer")
 @lru_cache(maxsize=64)
 def outcome_of(solver: Solver, run: EstimatorRun, nudge: float = 0.0) -> Outcome:
     method, job = job_for(solver, run)
-    return finished(method.run(replace(job, nudge=nudge)))
+    return finished(method.run(replace(job, nudge=nudge, careful=True)))
 
 
 @dataclass(frozen=True)
